@@ -1,0 +1,63 @@
+package window
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// Time is an instant, in nanoseconds since the Unix epoch.
+type Time int64
+
+// Events may be stamped from MinTime to MaxTime. The margin to the ends of
+// int64 is wider than [MaxDuration], so no window's bounds overflow.
+const (
+	MinTime Time = -8_520_336_000 * Time(time.Second) // 1700-01-01
+	MaxTime Time = 8_835_955_200 * Time(time.Second)  // 2250-01-01
+)
+
+// The watermark before time has moved, and the deadline of nothing.
+const (
+	dawn  Time = math.MinInt64
+	never Time = math.MaxInt64
+)
+
+// At converts t. An instant that int64 cannot hold, such as the zero
+// [time.Time], gives a Time that fails [Time.Validate] instead of wrapping.
+func At(t time.Time) Time {
+	const limit = math.MaxInt64 / int64(time.Second)
+	switch seconds := t.Unix(); {
+	case seconds <= -limit:
+		return dawn
+	case seconds >= limit:
+		return never
+	}
+	return Time(t.UnixNano())
+}
+
+// Time returns t as a [time.Time] in UTC.
+func (t Time) Time() time.Time { return time.Unix(0, int64(t)).UTC() }
+
+// Add returns t+d.
+func (t Time) Add(d time.Duration) Time { return t + Time(d) }
+
+// Sub returns t−u.
+func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
+
+// String formats t as RFC 3339 in UTC.
+func (t Time) String() string { return t.Time().Format(time.RFC3339Nano) }
+
+// Validate returns an error unless t is from [MinTime] to [MaxTime].
+func (t Time) Validate() error {
+	if t < MinTime || t > MaxTime {
+		return t.rangeError()
+	}
+	return nil
+}
+
+func (t Time) rangeError() error {
+	if t == dawn || t == never {
+		return fmt.Errorf("window: time %d is out of range: want %v to %v", int64(t), MinTime, MaxTime)
+	}
+	return fmt.Errorf("window: time %v is out of range: want %v to %v", t, MinTime, MaxTime)
+}
