@@ -1,0 +1,38 @@
+// Package testkit holds what the tests of several packages share.
+package testkit
+
+import (
+	"runtime"
+	"testing"
+)
+
+// NoAllocs fails t if f, once warm, allocates in 20 calls together. It skips t
+// under the race detector, which allocates by itself.
+func NoAllocs(t *testing.T, f func()) {
+	t.Helper()
+	if Race {
+		t.Skip("the race detector allocates")
+	}
+	const calls, tries = 20, 3
+	var allocs float64
+	for range tries { // the count is the whole process's, so allow for the runtime's own
+		allocs = testing.AllocsPerRun(1, func() {
+			for range calls {
+				f()
+			}
+		})
+		if allocs == 0 {
+			return
+		}
+	}
+	t.Errorf("%v allocations in %d calls, want none", allocs, calls)
+}
+
+// LiveHeap returns the bytes that survive a collection.
+func LiveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // the second empties the sync.Pools
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
