@@ -88,6 +88,13 @@ func (o *Ops[In, Acc, Out]) Reset(acc *Acc) {
 	}
 }
 
+// Release drops the pointers of an accumulator that falls out of use.
+func (o *Ops[In, Acc, Out]) Release(acc *Acc) {
+	if !o.flat {
+		o.Init(acc)
+	}
+}
+
 // Set makes acc equal to from. It needs Merge.
 func (o *Ops[In, Acc, Out]) Set(acc, from *Acc) {
 	if o.flat {

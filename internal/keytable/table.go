@@ -1,0 +1,141 @@
+// Package keytable maps keys to entries that never move, and probes for a
+// batch of keys at a time so that their cache misses overlap.
+//
+// Entries sit in a slab. The index over them is a directory of small segments,
+// chosen by the top bits of a seeded hash; a full segment splits alone, so
+// growth has no long pause. Neither part holds a pointer of its own.
+package keytable
+
+import (
+	"iter"
+
+	"github.com/sash/sash/internal/keyhash"
+	"github.com/sash/sash/internal/slab"
+)
+
+// MaxLen is the most keys that a table holds. The caller enforces it.
+const MaxLen = 1 << 30
+
+// Entry is a key and its state.
+type Entry[K comparable, V any] struct {
+	Key K
+	id  uint32 // its own index while live, else that of the next free entry
+	// Word is the owner's, and zero in a new entry. It stands here, not in
+	// Value, because it fills what would be padding.
+	Word  uint32
+	Value V
+}
+
+// ID returns the entry's number: above 0, dense, and reused after Delete.
+func (e *Entry[K, V]) ID() uint32 { return e.id }
+
+// Table is a hash table for one goroutine. Keys must have passed keyhash's Check.
+type Table[K comparable, V any] struct {
+	index
+	hasher  keyhash.Hasher[K]
+	entries slab.Array[Entry[K, V]] // entry 0 is what empty slots name; it is never live
+	last    uint32                  // the highest id so far
+	free    uint32                  // the first free entry, or 0
+	len     int
+	text    textStore[K]
+	sweep   uint32 // the entry whose strings were last copied afresh
+	hashes  [MaxBatch]uint64
+	touched uint32 // keeps the loads that warm the cache from being optimised away
+}
+
+// New returns an empty table.
+func New[K comparable, V any]() *Table[K, V] {
+	t := &Table[K, V]{index: newIndex(), hasher: keyhash.New[K](), text: newTextStore[K]()}
+	t.entries.Reach(0)
+	return t
+}
+
+// Len returns the number of keys.
+func (t *Table[K, V]) Len() int { return t.len }
+
+// At returns the live entry with the given id.
+func (t *Table[K, V]) At(id uint32) *Entry[K, V] { return t.entries.At(id) }
+
+// All yields the live entries. The caller may insert and delete meanwhile.
+func (t *Table[K, V]) All() iter.Seq[*Entry[K, V]] {
+	return func(yield func(*Entry[K, V]) bool) {
+		for id := uint32(1); id <= t.last; id++ {
+			if e := t.At(id); e.id == id && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// Find returns the entry of key, or nil.
+func (t *Table[K, V]) Find(key K) *Entry[K, V] { return t.probe(key, t.hasher.Hash(key)) }
+
+func (t *Table[K, V]) probe(key K, hash uint64) *Entry[K, V] {
+	buckets, at := t.home(hash)
+	for range len(buckets) {
+		b := &buckets[at]
+		for slots := b.match(hash); slots != 0; slots &= slots - 1 {
+			if e := t.At(b.ids[first(slots)]); e.Key == key {
+				return e
+			}
+		}
+		if !b.overflowed() {
+			break
+		}
+		at++
+	}
+	return nil
+}
+
+// Insert adds a key that is absent. The entry's Value is zero, or as its last
+// owner left it, which lets an accumulator keep its capacity.
+func (t *Table[K, V]) Insert(key K) *Entry[K, V] {
+	hash := t.hasher.Hash(key)
+	for t.crowded(hash, t.len) {
+		t.split(hash)
+	}
+	id := t.free
+	if id != 0 {
+		t.free = t.At(id).id
+		t.refreshText()
+	} else {
+		t.last++
+		id = t.last
+		t.entries.Reach(id)
+	}
+	e := t.At(id)
+	e.Key, e.id, e.Word = key, id, 0
+	t.text.own(&e.Key)
+	t.link(hash, id)
+	t.len++
+	return e
+}
+
+// refreshText copies one live key's strings for each key that is replaced, so
+// that a few lasting keys cannot pin every block that passing ones have filled.
+func (t *Table[K, V]) refreshText() {
+	if len(t.text.offsets) > 0 {
+		t.sweep = t.sweep%t.last + 1
+		t.text.own(&t.At(t.sweep).Key)
+	}
+}
+
+// Delete removes a live entry. The caller drops the pointers in its Value.
+func (t *Table[K, V]) Delete(e *Entry[K, V]) {
+	t.unlink(t.hasher.Hash(e.Key), e.id)
+	var none K
+	e.Key, e.id, t.free = none, t.free, e.id
+	t.len--
+}
+
+// split shares the keys of hash's segment with a new one.
+func (t *Table[K, V]) split(hash uint64) {
+	var buffer [denseLoad]uint32
+	ids := t.divide(hash, buffer[:0])
+	for _, id := range ids {
+		t.touched += t.At(id).id
+	}
+	for _, id := range ids {
+		t.link(t.hasher.Hash(t.At(id).Key), id)
+	}
+}

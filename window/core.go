@@ -1,0 +1,99 @@
+package window
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/sash/sash/ring"
+)
+
+// core is what a Keyed shares with its engine: time, timers and what waits to
+// be delivered.
+type core[K comparable, In, Out any] struct {
+	spec     Spec
+	options  Options
+	keysHeld *atomic.Int64 // by all shards; counted only under a cap
+
+	watermark Time
+	due       Time        // no timer is before it
+	timers    *ring.Wheel // one a key, by its id in the key table
+	closing   bool        // every timer is due, and what fires is partial
+
+	accepted   uint64
+	results    outbox[Result[K, Out]]
+	late       outbox[Event[K, In]]
+	overCap    outbox[Event[K, In]]
+	waiting    int // in the three outboxes
+	delivering bool
+}
+
+func newCore[K comparable, In, Out any](spec Spec, options Options, keysHeld *atomic.Int64, emit func(Result[K, Out])) core[K, In, Out] {
+	return core[K, In, Out]{
+		spec: spec, options: options, keysHeld: keysHeld,
+		watermark: dawn, due: never, timers: ring.NewWheel(),
+		results: outbox[Result[K, Out]]{receive: emit},
+	}
+}
+
+// tickAt returns the last tick at or before t. A duration window ticks once a
+// slide, which keeps its timers on the wheel's lowest level; others tick in
+// nanoseconds.
+func (c *core[K, In, Out]) tickAt(t Time) int64 {
+	if c.closing {
+		return math.MaxInt64
+	}
+	if c.spec.slide == 0 {
+		return int64(t)
+	}
+	// No window ends outside these bounds, and inside them nothing overflows.
+	t = min(max(t, MinTime), MaxTime.Add(MaxDuration))
+	slide, offset := int64(c.spec.slide), int64(c.spec.offset)
+	tick, phase := (int64(t)-offset)/slide, (int64(t)-offset)%slide
+	if phase < 0 {
+		tick--
+	}
+	return tick
+}
+
+// timeOf returns the instant of a tick.
+func (c *core[K, In, Out]) timeOf(tick int64) Time {
+	if c.spec.slide == 0 {
+		return Time(tick)
+	}
+	return Time(tick*int64(c.spec.slide) + int64(c.spec.offset))
+}
+
+// schedule sets or moves a key's timer.
+func (c *core[K, In, Out]) schedule(id uint32, tick int64) {
+	c.timers.Schedule(id, tick)
+	c.due = min(c.due, c.timeOf(tick))
+}
+
+// scheduleBy makes a key's timer go off at tick or before.
+func (c *core[K, In, Out]) scheduleBy(id uint32, tick int64) {
+	if deadline, ok := c.timers.Deadline(id); !ok || tick < deadline {
+		c.schedule(id, tick)
+	}
+}
+
+// takeKey reports whether there is room for a key beside held, and takes it.
+func (c *core[K, In, Out]) takeKey(held int) bool {
+	if c.options.MaxKeys == 0 {
+		return held < MaxKeys
+	}
+	for {
+		n := c.keysHeld.Load()
+		if n >= int64(c.options.MaxKeys) {
+			return false
+		}
+		if c.keysHeld.CompareAndSwap(n, n+1) {
+			return true
+		}
+	}
+}
+
+func (c *core[K, In, Out]) returnKey() {
+	if c.options.MaxKeys != 0 {
+		c.keysHeld.Add(-1)
+	}
+}

@@ -1,0 +1,128 @@
+package window
+
+import (
+	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/keytable"
+	"github.com/sash/sash/internal/pane"
+)
+
+// engine is one kind of window behind a Keyed. It hides the accumulator's type.
+//
+// Timers go off only between adds. So that the watermark may move within an
+// add all the same, an engine either names a horizon that it cannot see past,
+// or fires a key's due windows when an event for that key comes.
+type engine[K comparable, In, Out any] interface {
+	// addRun adds events of one key, and addMixed at most keytable.MaxBatch
+	// events of any keys. Every mark is before the horizon.
+	addRun(key K, batch *events[In])
+	addMixed(keys []K, batch *events[In])
+	horizon() Time
+	// expire handles the timer of the key with the given id.
+	expire(id uint32, tick int64)
+	current(key K) (Result[K, Out], bool)
+	delete(key K) bool
+	// close flushes the keys that no timer will.
+	close()
+	len() int
+}
+
+func newEngine[K comparable, In, Acc, Out any](c *core[K, In, Out], agg fold.Aggregator[In, Acc, Out]) engine[K, In, Out] {
+	ops := fold.New(agg)
+	switch c.spec.kind {
+	case KindCount:
+		shape := pane.Shape{Size: c.spec.count, Slide: c.spec.countSlide}
+		if lane, ok := pane.NewLane[In, Out](shape, agg); ok {
+			return newCountEngine(c, lane)
+		}
+		return newCountEngine(c, pane.New(shape, ops))
+	case KindCountOrDuration:
+		return &batchEngine[K, In, Acc, Out]{timeEngine: newTimeEngine[K, batchState[Acc]](c, ops)}
+	}
+	if ops.Merger == nil {
+		return newMergingEngine(c, fold.NewReplay(ops), false)
+	}
+	return newMergingEngine(c, ops, true)
+}
+
+func newMergingEngine[K comparable, In, Acc, Out any](c *core[K, In, Out], ops *fold.Ops[In, Acc, Out], cheapMerge bool) engine[K, In, Out] {
+	if c.spec.kind == KindSession {
+		return &sessionEngine[K, In, Acc, Out]{timeEngine: newTimeEngine[K, session[Acc]](c, ops)}
+	}
+	return newDurationEngine(c, ops, cheapMerge)
+}
+
+// keyStore is an engine's keys, each with a state S.
+type keyStore[K comparable, S, In, Out any] struct {
+	*core[K, In, Out]
+	table *keytable.Table[K, S]
+	found [keytable.MaxBatch]*keytable.Entry[K, S]
+}
+
+func newKeyStore[K comparable, S, In, Out any](c *core[K, In, Out]) keyStore[K, S, In, Out] {
+	return keyStore[K, S, In, Out]{core: c, table: keytable.New[K, S]()}
+}
+
+func (s *keyStore[K, S, In, Out]) len() int { return s.table.Len() }
+
+func (s *keyStore[K, S, In, Out]) horizon() Time { return never }
+
+func (s *keyStore[K, S, In, Out]) close() {}
+
+// findAll returns each key's entry, or nil where there is none yet. No entry
+// may be forgotten while they are in use.
+func (s *keyStore[K, S, In, Out]) findAll(keys []K) []*keytable.Entry[K, S] {
+	found := s.found[:len(keys)]
+	s.table.FindAll(found, keys)
+	return found
+}
+
+// admit returns an entry for a new key, or nil if the cap leaves no room.
+func (s *keyStore[K, S, In, Out]) admit(key K) *keytable.Entry[K, S] {
+	if !s.takeKey(s.table.Len()) {
+		return nil
+	}
+	return s.table.Insert(key)
+}
+
+func (s *keyStore[K, S, In, Out]) forget(e *keytable.Entry[K, S]) {
+	s.timers.Cancel(e.ID())
+	s.table.Delete(e)
+	s.returnKey()
+}
+
+// timeEngine is what the kinds of time window share. They pick an accumulator
+// for each event of a mixed batch, and add the values in one call.
+type timeEngine[K comparable, S, In, Acc, Out any] struct {
+	keyStore[K, S, In, Out]
+	ops     *fold.Ops[In, Acc, Out]
+	targets [keytable.MaxBatch]*Acc
+	pending []In // the values of the mixed batch in hand
+	added   int  // how many of them are dealt with
+}
+
+func newTimeEngine[K comparable, S, In, Acc, Out any](c *core[K, In, Out], ops *fold.Ops[In, Acc, Out]) timeEngine[K, S, In, Acc, Out] {
+	return timeEngine[K, S, In, Acc, Out]{keyStore: newKeyStore[K, S](c), ops: ops}
+}
+
+// catchUp adds the pending values before index i to their targets. It comes
+// before an accumulator is read or moved, and does nothing in a run.
+func (e *timeEngine[K, S, In, Acc, Out]) catchUp(i int) {
+	if e.pending != nil && e.added < i {
+		e.ops.Scatter(e.targets[e.added:i], e.pending[e.added:i])
+		e.added = i
+	}
+}
+
+// aim sets the target of pending value i, or passes the value over if acc is nil.
+func (e *timeEngine[K, S, In, Acc, Out]) aim(i int, acc *Acc) {
+	if e.targets[i] = acc; acc == nil {
+		e.catchUp(i)
+		e.added++
+	}
+}
+
+// finish adds what is still pending.
+func (e *timeEngine[K, S, In, Acc, Out]) finish() {
+	e.catchUp(len(e.pending))
+	e.pending, e.added = nil, 0
+}

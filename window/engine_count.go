@@ -1,0 +1,197 @@
+package window
+
+import (
+	"github.com/sash/sash/internal/keytable"
+	"github.com/sash/sash/internal/pane"
+	"github.com/sash/sash/internal/slab"
+)
+
+// countEngine keeps tumbling and sliding count windows. Under an idle timeout a
+// key has a timer at or before its deadline: an event moves only the deadline.
+type countEngine[K comparable, In, Acc, Out any] struct {
+	keyStore[K, pane.Cell[Acc], In, Out]
+	counter   pane.Counter[In, Acc, Out]
+	deadlines slab.Array[Time] // by key id
+
+	cells   [keytable.MaxBatch]*pane.Cell[Acc]
+	firings []pane.Firing[Out]
+	values  []Out
+}
+
+func newCountEngine[K comparable, In, Acc, Out any](c *core[K, In, Out], counter pane.Counter[In, Acc, Out]) *countEngine[K, In, Acc, Out] {
+	return &countEngine[K, In, Acc, Out]{keyStore: newKeyStore[K, pane.Cell[Acc]](c), counter: counter}
+}
+
+func (e *countEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
+	entry := e.table.Find(key)
+	if entry == nil {
+		if entry = e.begin(key); entry == nil {
+			e.turnAway(&e.overCap, key, batch, 0, len(batch.values))
+			return
+		}
+	}
+	start := 0
+	for i := 0; e.options.IdleTimeout > 0 && i < len(batch.values); i++ {
+		if e.touch(entry, batch, i) {
+			e.run(entry, batch.values[start:i])
+			e.restart(entry)
+			start = i
+		}
+	}
+	e.run(entry, batch.values[start:])
+}
+
+func (e *countEngine[K, In, Acc, Out]) run(entry *keytable.Entry[K, pane.Cell[Acc]], values []In) {
+	if e.values = e.counter.Run(e.values[:0], &entry.Value, values); len(e.values) == 0 {
+		return
+	}
+	slide := int64(e.spec.countSlide)
+	end := (entry.Value.Seen()/slide - int64(len(e.values))) * slide
+	for _, value := range e.values {
+		end += slide
+		e.emit(e.full(entry.Key, end, value))
+	}
+	clear(e.values)
+}
+
+func (e *countEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
+	found, start := e.findAll(keys), 0
+	for i := 0; i < len(found); i++ {
+		if e.options.IdleTimeout == 0 {
+			if i += aimAtCells(e.cells[i:], found[i:]); i == len(found) {
+				break
+			}
+		}
+		if found[i] == nil { // an earlier event of this batch may have brought the key
+			if found[i] = e.table.Find(keys[i]); found[i] == nil {
+				found[i] = e.begin(keys[i])
+			}
+		}
+		if found[i] == nil {
+			e.scatter(batch, start, i)
+			e.turnAway(&e.overCap, keys[i], batch, i, i+1)
+			start = i + 1
+			continue
+		}
+		if e.options.IdleTimeout > 0 && e.touch(found[i], batch, i) {
+			e.scatter(batch, start, i)
+			e.restart(found[i])
+			start = i
+		}
+		e.cells[i] = &found[i].Value
+	}
+	e.scatter(batch, start, len(found))
+}
+
+// aimAtCells takes events for as long as their keys are known, and returns how many.
+func aimAtCells[K comparable, Acc any](cells []*pane.Cell[Acc], found []*keytable.Entry[K, pane.Cell[Acc]]) int {
+	cells = cells[:len(found)]
+	for i, entry := range found {
+		if entry == nil {
+			return i
+		}
+		cells[i] = &entry.Value
+	}
+	return len(found)
+}
+
+// scatter adds events i to j of a mixed batch.
+func (e *countEngine[K, In, Acc, Out]) scatter(batch *events[In], i, j int) {
+	e.firings = e.counter.Scatter(e.firings[:0], e.cells[i:j], batch.values[i:j])
+	for _, f := range e.firings {
+		e.emit(e.full(e.found[i+f.Index].Key, f.End, f.Value))
+	}
+	clear(e.firings)
+}
+
+// begin returns the entry of a new key, or nil if the cap leaves no room.
+func (e *countEngine[K, In, Acc, Out]) begin(key K) *keytable.Entry[K, pane.Cell[Acc]] {
+	entry := e.admit(key)
+	if entry == nil {
+		return nil
+	}
+	e.counter.Start(&entry.Value)
+	if e.options.IdleTimeout > 0 {
+		e.deadlines.Reach(entry.ID())
+		*e.deadlines.At(entry.ID()) = dawn
+	}
+	return entry
+}
+
+// touch moves the key's deadline for event i, and reports whether the key had
+// timed out before it. An event behind the watermark counts as of the watermark.
+func (e *countEngine[K, In, Acc, Out]) touch(entry *keytable.Entry[K, pane.Cell[Acc]], batch *events[In], i int) (timedOut bool) {
+	deadline, mark := e.deadlines.At(entry.ID()), max(e.watermark, batch.mark(i))
+	was := *deadline
+	*deadline = max(was, min(max(batch.time(i), mark), MaxTime).Add(e.options.IdleTimeout))
+	if was == dawn {
+		e.schedule(entry.ID(), int64(*deadline))
+		return false
+	}
+	return was <= mark
+}
+
+// full returns the window that fires when a key has had end events.
+func (e *countEngine[K, In, Acc, Out]) full(key K, end int64, value Out) Result[K, Out] {
+	return Result[K, Out]{Key: key, Start: Time(max(0, end-int64(e.spec.count))), End: Time(end), Value: value}
+}
+
+// next returns the key's next window due, as far as it has filled.
+func (e *countEngine[K, In, Acc, Out]) next(entry *keytable.Entry[K, pane.Cell[Acc]]) (r Result[K, Out], holdsEvents bool) {
+	seen, slide := entry.Value.Seen(), int64(e.spec.countSlide)
+	if r = e.full(entry.Key, seen-seen%slide+slide, r.Value); int64(r.Start) >= seen {
+		return Result[K, Out]{}, false
+	}
+	r.End, r.Value, r.Partial = Time(seen), e.counter.Next(&entry.Value), true
+	return r, true
+}
+
+// flush emits the next window, if any event came since the last, and frees the cell.
+func (e *countEngine[K, In, Acc, Out]) flush(entry *keytable.Entry[K, pane.Cell[Acc]]) {
+	if entry.Value.Seen()%int64(e.spec.countSlide) != 0 {
+		r, _ := e.next(entry)
+		e.emit(r)
+	}
+	e.counter.Free(&entry.Value)
+}
+
+func (e *countEngine[K, In, Acc, Out]) restart(entry *keytable.Entry[K, pane.Cell[Acc]]) {
+	e.flush(entry)
+	e.counter.Start(&entry.Value)
+}
+
+func (e *countEngine[K, In, Acc, Out]) remove(entry *keytable.Entry[K, pane.Cell[Acc]]) {
+	e.flush(entry)
+	e.forget(entry)
+}
+
+func (e *countEngine[K, In, Acc, Out]) expire(id uint32, tick int64) {
+	if deadline := int64(*e.deadlines.At(id)); deadline > tick {
+		e.schedule(id, deadline)
+		return
+	}
+	e.remove(e.table.At(id))
+}
+
+func (e *countEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {
+	entry := e.table.Find(key)
+	if entry == nil {
+		return Result[K, Out]{}, false
+	}
+	return e.next(entry)
+}
+
+func (e *countEngine[K, In, Acc, Out]) delete(key K) bool {
+	entry := e.table.Find(key)
+	if entry != nil {
+		e.remove(entry)
+	}
+	return entry != nil
+}
+
+func (e *countEngine[K, In, Acc, Out]) close() {
+	for entry := range e.table.All() {
+		e.remove(entry)
+		e.deliverIfFull()
+	}
+}

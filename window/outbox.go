@@ -1,0 +1,69 @@
+package window
+
+// deliverEvery bounds the results that wait while many windows fire at once.
+const deliverEvery = 256
+
+// outbox holds what is for the user until the engine is between steps, where
+// the user's function may safely call back into it.
+type outbox[T any] struct {
+	receive func(T)
+	items   []T
+	next    int // the first item not yet received
+	total   uint64
+}
+
+func (o *outbox[T]) drain() {
+	for o.next < len(o.items) {
+		o.next++
+		if o.receive != nil {
+			o.receive(o.items[o.next-1])
+		}
+	}
+	clear(o.items)
+	o.items, o.next = o.items[:0], 0
+}
+
+func (c *core[K, In, Out]) emit(r Result[K, Out]) {
+	c.results.items = append(c.results.items, r)
+	c.results.total++
+	c.waiting++
+}
+
+// turnAway counts events i to j, all of one key, into the late or overCap outbox.
+func (c *core[K, In, Out]) turnAway(to *outbox[Event[K, In]], key K, batch *events[In], i, j int) {
+	to.total += uint64(j - i)
+	for ; i < j && to.receive != nil; i++ {
+		event := Event[K, In]{Key: key, Value: batch.values[i]}
+		if len(batch.times) > 0 {
+			event.Time = batch.time(i)
+		}
+		to.items = append(to.items, event)
+		c.waiting++
+	}
+}
+
+func (c *core[K, In, Out]) deliverIfFull() {
+	if c.waiting >= deliverEvery {
+		c.drain()
+	}
+}
+
+func (c *core[K, In, Out]) deliver() {
+	if c.waiting > 0 {
+		c.drain()
+	}
+}
+
+func (c *core[K, In, Out]) drain() {
+	if c.delivering {
+		return // the call further up the stack goes on, which keeps the order
+	}
+	c.delivering = true
+	defer func() { c.delivering = false }()
+	for len(c.results.items)+len(c.late.items)+len(c.overCap.items) > 0 {
+		c.results.drain()
+		c.late.drain()
+		c.overCap.drain()
+	}
+	c.waiting = 0
+}
