@@ -1,7 +1,6 @@
 package window
 
 import (
-	"math"
 	"sync/atomic"
 
 	"github.com/sash/sash/ring"
@@ -39,9 +38,6 @@ func newCore[K comparable, In, Out any](spec Spec, options Options, keysHeld *at
 // slide, which keeps its timers on the wheel's lowest level; others tick in
 // nanoseconds.
 func (c *core[K, In, Out]) tickAt(t Time) int64 {
-	if c.closing {
-		return math.MaxInt64
-	}
 	if c.spec.slide == 0 {
 		return int64(t)
 	}

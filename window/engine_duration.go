@@ -155,10 +155,13 @@ func (e *durationEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, newestP
 		return entry, &entry.Value.acc
 	case e.pane.start < entry.Value.start:
 		e.scheduleBy(entry.ID(), firstOpen)
-		return entry, e.older.Open(&entry.Word, int64(e.pane.start), true)
+		if e.pane.first < e.open {
+			e.older.Unfold(entry.Word, int64(e.pane.start))
+		}
+		return entry, e.older.Open(&entry.Word, int64(e.pane.start))
 	default:
 		e.catchUp(i)
-		e.ops.Set(e.older.Open(&entry.Word, int64(entry.Value.start), false), &entry.Value.acc)
+		e.ops.Set(e.older.Open(&entry.Word, int64(entry.Value.start)), &entry.Value.acc)
 	}
 	entry.Value.start = e.pane.start
 	e.ops.Reset(&entry.Value.acc)
@@ -220,7 +223,9 @@ func (e *durationEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) 
 		return Result[K, Out]{}, false
 	}
 	window, _ := e.timers.Deadline(entry.ID())
-	return e.result(entry, window, true), true
+	r := e.result(entry, window, true)
+	e.older.Unfold(entry.Word, int64(r.Start)) // the window is still open to events
+	return r, true
 }
 
 func (e *durationEngine[K, In, Acc, Out]) delete(key K) bool {

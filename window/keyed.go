@@ -3,6 +3,7 @@ package window
 import (
 	"errors"
 	"fmt"
+	"math"
 	"sync/atomic"
 
 	"github.com/sash/sash/aggregate"
@@ -122,8 +123,12 @@ func (k *Keyed[K, In, Out]) Advance(t Time) {
 }
 
 func (k *Keyed[K, In, Out]) expire() {
+	now := k.tickAt(k.watermark)
+	if k.closing {
+		now = math.MaxInt64
+	}
 	for {
-		id, tick, ok := k.timers.Expire(k.tickAt(k.watermark))
+		id, tick, ok := k.timers.Expire(now)
 		if !ok {
 			break
 		}

@@ -48,15 +48,16 @@ func NewPanes[In, Acc, Out any](ops *fold.Ops[In, Acc, Out], caching bool) *Pane
 	return &Panes[In, Acc, Out]{ops: ops, caching: caching}
 }
 
-// Open returns the pane at time for the caller to add to, empty if it is new.
-// If folded, a Parts may have covered that time already.
-func (p *Panes[In, Acc, Out]) Open(tree *Tree, time int64, folded bool) *Acc {
-	if folded && p.caching {
-		for id := *tree; id != 0; {
-			n := p.nodes.At(id)
-			n.cached, id = stale, *n.toward(time)
-		}
+// Unfold lets the pane at time change although Parts has covered that time.
+func (p *Panes[In, Acc, Out]) Unfold(tree Tree, time int64) {
+	for p.caching && tree != 0 { // the way to any covered time passes the pivot
+		n := p.nodes.At(tree)
+		n.cached, tree = stale, *n.toward(time)
 	}
+}
+
+// Open returns the pane at time for the caller to add to, empty if it is new.
+func (p *Panes[In, Acc, Out]) Open(tree *Tree, time int64) *Acc {
 	n, isNew := p.Place(tree, time)
 	if isNew {
 		p.ops.Reset(&n.Value)

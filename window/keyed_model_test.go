@@ -1,0 +1,149 @@
+package window_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/sash/sash/aggregate"
+	"github.com/sash/sash/internal/model"
+	"github.com/sash/sash/window"
+)
+
+// pinned is a mergeable list that panics if its accumulator is copied.
+type pinned struct{}
+
+type pinnedList struct {
+	Values []int64
+	Self   *pinnedList `sash:"-"`
+}
+
+func (l *pinnedList) check() {
+	if l.Self != l {
+		panic("accumulator copied, or used before Init")
+	}
+}
+
+func (pinned) Init(acc *pinnedList) { acc.Values, acc.Self = acc.Values[:0], acc }
+
+func (pinned) Add(acc *pinnedList, values []int64) {
+	acc.check()
+	acc.Values = append(acc.Values, values...)
+}
+
+func (p pinned) Merge(acc, later *pinnedList) {
+	later.check()
+	p.Add(acc, later.Values)
+}
+
+func (pinned) Result(acc *pinnedList) []int64 { return slices.Clone(acc.Values) }
+
+func TestKeyedMatchesModel(t *testing.T) {
+	t.Run("flat Merge", matchesModel(model.Digest{}))
+	t.Run("Merge with pointers", matchesModel(pinned{}))
+	t.Run("no Merge", matchesModel(aggregate.Collect[int64]()))
+	t.Run("sum", matchesModel(aggregate.Sum[int64]()))
+	t.Run("min", matchesModel(aggregate.Min[int64]()))
+	t.Run("stats", matchesModel(aggregate.Stats[int64]()))
+}
+
+func matchesModel[Acc, Out any](agg aggregate.Aggregator[int64, Acc, Out]) func(*testing.T) {
+	return rapid.MakeCheck(func(t *rapid.T) {
+		config, events := model.DrawConfig(t), model.DrawEvents(t)
+		run := newModelRun(t, config, agg)
+		longest := rapid.SampledFrom([]int{1, 10, 400}).Draw(t, "longest batch")
+		for rest := events; len(rest) > 0; {
+			n := rapid.IntRange(1, min(longest, len(rest))).Draw(t, "batch")
+			run.add(rest[:n])
+			run.interrupt(rest[n-1])
+			rest = rest[n:]
+		}
+		run.want.Close()
+		run.engine.Close()
+
+		require.Equal(t, model.ApplyAll(agg, run.want), run.got)
+		require.Equal(t, run.want.Late, run.late)
+		stats := run.engine.Stats()
+		require.EqualValues(t, len(run.late), stats.Late)
+		require.EqualValues(t, len(events), stats.Aggregated+stats.Late)
+		require.Zero(t, stats.Keys)
+	})
+}
+
+// modelRun gives an engine and the model the same calls.
+type modelRun[Acc, Out any] struct {
+	t      *rapid.T
+	config model.Config
+	agg    aggregate.Aggregator[int64, Acc, Out]
+	want   *model.Model[int, int64]
+	engine *window.Keyed[int, int64, Out]
+	got    map[int][]window.Result[int, Out]
+	late   []window.Event[int, int64]
+}
+
+func newModelRun[Acc, Out any](t *rapid.T, config model.Config, agg aggregate.Aggregator[int64, Acc, Out]) *modelRun[Acc, Out] {
+	r := &modelRun[Acc, Out]{t: t, config: config, agg: agg, want: model.New[int, int64](config), got: map[int][]window.Result[int, Out]{}}
+	r.engine = r.newEngine()
+	return r
+}
+
+func (r *modelRun[Acc, Out]) newEngine() *window.Keyed[int, int64, Out] {
+	engine, err := window.NewKeyed(r.config.Spec, r.agg, func(result window.Result[int, Out]) {
+		r.got[result.Key] = append(r.got[result.Key], result)
+	}, r.config.Options())
+	require.NoError(r.t, err)
+	engine.OnLate(func(e window.Event[int, int64]) { r.late = append(r.late, e) })
+	return engine
+}
+
+func (r *modelRun[Acc, Out]) add(events []window.Event[int, int64]) {
+	keys, times, values := model.Columns(events)
+	var marks []window.Time
+	switch rapid.IntRange(0, 5).Draw(r.t, "way in") {
+	case 0:
+		for i := range keys {
+			r.want.Add(keys[i], times[i], values[i])
+			require.NoError(r.t, r.engine.Add(keys[i], times[i], values[i]))
+		}
+		return
+	case 1:
+		times = times[:1]
+	case 2:
+		mark := window.MinTime
+		for _, t := range times {
+			marks, mark = append(marks, mark), max(mark, t-15)
+		}
+	}
+	for i := range keys {
+		if marks != nil {
+			r.want.Advance(marks[i])
+		}
+		r.want.Add(keys[i], times[i%len(times)], values[i])
+	}
+	require.NoError(r.t, r.engine.AddMarked(keys, times, marks, values))
+}
+
+func (r *modelRun[Acc, Out]) interrupt(last window.Event[int, int64]) {
+	switch rapid.IntRange(0, 19).Draw(r.t, "interruption") {
+	case 1, 2, 3:
+		t := last.Time + window.Time(rapid.IntRange(-30, 5).Draw(r.t, "advance"))
+		r.want.Advance(t)
+		r.engine.Advance(t)
+	case 4, 5:
+		want, wantOK := r.want.Current(last.Key)
+		got, ok := r.engine.Current(last.Key)
+		require.Equal(r.t, wantOK, ok)
+		if ok {
+			require.Equal(r.t, model.Apply(r.agg, want), got)
+		}
+	case 10:
+		require.Equal(r.t, r.want.Delete(last.Key), r.engine.Delete(last.Key))
+	}
+	require.Equal(r.t, r.want.Keys(), r.engine.Stats().Keys)
+	require.Len(r.t, r.got[last.Key], len(r.want.Results[last.Key]), "a result is early or held back")
+	if due, ok := r.engine.Due(); ok {
+		require.Greater(r.t, due, r.engine.Watermark())
+	}
+}
