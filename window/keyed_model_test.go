@@ -17,7 +17,7 @@ type pinned struct{}
 
 type pinnedList struct {
 	Values []int64
-	Self   *pinnedList `sash:"-"`
+	Self   *pinnedList `cbor:"-"`
 }
 
 func (l *pinnedList) check() {

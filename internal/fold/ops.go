@@ -130,3 +130,11 @@ func (o *Ops[In, Acc, Out]) Gather(acc *Acc, later []*Acc) {
 		o.Merge(acc, l)
 	}
 }
+
+// Name returns what snapshots know an aggregator by: its String, or else its type.
+func Name[In, Acc, Out any](agg Aggregator[In, Acc, Out]) string {
+	if named, ok := agg.(fmt.Stringer); ok {
+		return named.String()
+	}
+	return fmt.Sprintf("%T", agg)
+}
