@@ -26,14 +26,6 @@ type core[K comparable, In, Out any] struct {
 	delivering bool
 }
 
-func newCore[K comparable, In, Out any](spec Spec, options Options, keysHeld *atomic.Int64, emit func(Result[K, Out])) core[K, In, Out] {
-	return core[K, In, Out]{
-		spec: spec, options: options, keysHeld: keysHeld,
-		watermark: dawn, due: never, timers: ring.NewWheel(),
-		results: outbox[Result[K, Out]]{receive: emit},
-	}
-}
-
 // tickAt returns the last tick at or before t. A duration window ticks once a
 // slide, which keeps its timers on the wheel's lowest level; others tick in
 // nanoseconds.
@@ -88,8 +80,9 @@ func (c *core[K, In, Out]) takeKey(held int) bool {
 	}
 }
 
-func (c *core[K, In, Out]) returnKey() {
+// countKeys adds n to the keys held, whatever the cap.
+func (c *core[K, In, Out]) countKeys(n int) {
 	if c.options.MaxKeys != 0 {
-		c.keysHeld.Add(-1)
+		c.keysHeld.Add(int64(n))
 	}
 }

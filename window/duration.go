@@ -55,5 +55,13 @@ func (d *Duration[In, Out]) OnLate(hook func(Event[struct{}, In])) { d.keyed.OnL
 // Stats returns the counts so far.
 func (d *Duration[In, Out]) Stats() Stats { return d.keyed.Stats() }
 
+// AppendSnapshot appends the watermark and every open window to dst.
+func (d *Duration[In, Out]) AppendSnapshot(dst []byte) ([]byte, error) {
+	return d.keyed.AppendSnapshot(dst)
+}
+
+// Restore loads a snapshot into an engine that has had no event.
+func (d *Duration[In, Out]) Restore(snapshot []byte) error { return d.keyed.Restore(snapshot) }
+
 // Close emits every open window, marked Partial.
 func (d *Duration[In, Out]) Close() { d.keyed.Close() }

@@ -4,6 +4,7 @@ import (
 	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/keytable"
 	"github.com/sash/sash/internal/pane"
+	"github.com/sash/sash/internal/snapshot"
 )
 
 // engine is one kind of window behind a Keyed. It hides the accumulator's type.
@@ -24,6 +25,7 @@ type engine[K comparable, In, Out any] interface {
 	// close flushes the keys that no timer will.
 	close()
 	len() int
+	storage[K]
 }
 
 func newEngine[K comparable, In, Acc, Out any](c *core[K, In, Out], agg fold.Aggregator[In, Acc, Out]) engine[K, In, Out] {
@@ -87,7 +89,7 @@ func (s *keyStore[K, S, In, Out]) admit(key K) *keytable.Entry[K, S] {
 func (s *keyStore[K, S, In, Out]) forget(e *keytable.Entry[K, S]) {
 	s.timers.Cancel(e.ID())
 	s.table.Delete(e)
-	s.returnKey()
+	s.countKeys(-1)
 }
 
 // timeEngine is what the kinds of time window share. They pick an accumulator
@@ -95,6 +97,7 @@ func (s *keyStore[K, S, In, Out]) forget(e *keytable.Entry[K, S]) {
 type timeEngine[K comparable, S, In, Acc, Out any] struct {
 	keyStore[K, S, In, Out]
 	ops     *fold.Ops[In, Acc, Out]
+	codec   *snapshot.Codec[Acc] // made by the first snapshot
 	targets [keytable.MaxBatch]*Acc
 	pending []In // the values of the mixed batch in hand
 	added   int  // how many of them are dealt with

@@ -9,6 +9,8 @@ import (
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/keyhash"
+	"github.com/sash/sash/internal/snapshot"
+	"github.com/sash/sash/ring"
 )
 
 // ErrClosed is the error of adding to an engine after Close.
@@ -21,12 +23,14 @@ var ErrClosed = errors.New("window: closed")
 // may call the Keyed in turn; what that causes is delivered after they return.
 type Keyed[K comparable, In, Out any] struct {
 	core[K, In, Out]
-	engine    engine[K, In, Out]
-	newEngine func(*core[K, In, Out]) engine[K, In, Out]
-	hasher    keyhash.Hasher[K]
-	timed     bool // events need timestamps
-	follows   bool // and they move the watermark
-	closed    bool
+	engine     engine[K, In, Out]
+	newEngine  func(*core[K, In, Out]) engine[K, In, Out]
+	aggregator string // its name
+	hasher     keyhash.Hasher[K]
+	keyCodec   *snapshot.Codec[K] // made by the first snapshot
+	timed      bool               // events need timestamps
+	follows    bool               // and they move the watermark
+	closed     bool
 
 	// What goes to the engine is staged here, since a local would escape.
 	chunk events[In]
@@ -66,8 +70,9 @@ func NewKeyed[K comparable, In, Acc, Out any](spec Spec, agg aggregate.Aggregato
 		return nil, errors.New("window: emit is nil")
 	}
 	template := Keyed[K, In, Out]{
-		core:      core[K, In, Out]{spec: spec, options: o, keysHeld: new(atomic.Int64)},
-		newEngine: func(c *core[K, In, Out]) engine[K, In, Out] { return newEngine(c, agg) },
+		core:       core[K, In, Out]{spec: spec, options: o, keysHeld: new(atomic.Int64)},
+		aggregator: fold.Name[In, Acc, Out](agg),
+		newEngine:  func(c *core[K, In, Out]) engine[K, In, Out] { return newEngine(c, agg) },
 	}
 	return template.Shard(emit), nil
 }
@@ -76,17 +81,25 @@ func NewKeyed[K comparable, In, Acc, Out any](spec Spec, agg aggregate.Aggregato
 // The two share nothing but the cap on keys.
 func (k *Keyed[K, In, Out]) Shard(emit func(Result[K, Out])) *Keyed[K, In, Out] {
 	shard := &Keyed[K, In, Out]{
-		core:      newCore[K, In](k.spec, k.options, k.keysHeld, emit),
-		newEngine: k.newEngine,
-		hasher:    keyhash.New[K](),
-		timed:     k.spec.kind != KindCount || k.options.IdleTimeout > 0,
+		core:       core[K, In, Out]{spec: k.spec, options: k.options, keysHeld: k.keysHeld, watermark: dawn},
+		aggregator: k.aggregator,
+		newEngine:  k.newEngine,
+		hasher:     keyhash.New[K](),
+		timed:      k.spec.kind != KindCount || k.options.IdleTimeout > 0,
 	}
 	if shard.follows = shard.timed && k.options.Watermark.follows; shard.follows {
 		shard.marks = make([]Time, maxRun)
 	}
 	shard.one.events = events[In]{times: shard.one.time[:], values: shard.one.value[:]}
-	shard.engine = k.newEngine(&shard.core)
+	shard.results.receive = emit
+	shard.empty()
 	return shard
+}
+
+// empty gives k a new engine and timers.
+func (k *Keyed[K, In, Out]) empty() {
+	k.timers, k.due = ring.NewWheel(), never
+	k.engine = k.newEngine(&k.core)
 }
 
 // OnLate sets the hook for events that come after all their windows have fired.

@@ -66,21 +66,21 @@ func matchesModel[Acc, Out any](agg aggregate.Aggregator[int64, Acc, Out]) func(
 		require.Equal(t, model.ApplyAll(agg, run.want), run.got)
 		require.Equal(t, run.want.Late, run.late)
 		stats := run.engine.Stats()
-		require.EqualValues(t, len(run.late), stats.Late)
-		require.EqualValues(t, len(events), stats.Aggregated+stats.Late)
+		require.EqualValues(t, len(events)-len(run.late), run.earlier+stats.Aggregated)
 		require.Zero(t, stats.Keys)
 	})
 }
 
 // modelRun gives an engine and the model the same calls.
 type modelRun[Acc, Out any] struct {
-	t      *rapid.T
-	config model.Config
-	agg    aggregate.Aggregator[int64, Acc, Out]
-	want   *model.Model[int, int64]
-	engine *window.Keyed[int, int64, Out]
-	got    map[int][]window.Result[int, Out]
-	late   []window.Event[int, int64]
+	t       *rapid.T
+	config  model.Config
+	agg     aggregate.Aggregator[int64, Acc, Out]
+	want    *model.Model[int, int64]
+	engine  *window.Keyed[int, int64, Out]
+	got     map[int][]window.Result[int, Out]
+	late    []window.Event[int, int64]
+	earlier uint64 // events aggregated before the last restore
 }
 
 func newModelRun[Acc, Out any](t *rapid.T, config model.Config, agg aggregate.Aggregator[int64, Acc, Out]) *modelRun[Acc, Out] {
@@ -138,6 +138,12 @@ func (r *modelRun[Acc, Out]) interrupt(last window.Event[int, int64]) {
 		if ok {
 			require.Equal(r.t, model.Apply(r.agg, want), got)
 		}
+	case 6:
+		snapshot, err := r.engine.AppendSnapshot(nil)
+		require.NoError(r.t, err)
+		r.earlier += r.engine.Stats().Aggregated
+		r.engine = r.newEngine()
+		require.NoError(r.t, r.engine.Restore(snapshot))
 	case 10:
 		require.Equal(r.t, r.want.Delete(last.Key), r.engine.Delete(last.Key))
 	}

@@ -147,14 +147,13 @@ func (f *Forest[V]) Around(tree Tree, time int64) (before, after *Node[V]) {
 	return before, after
 }
 
-// Each visits the nodes in order of time.
-func (f *Forest[V]) Each(tree Tree, visit func(*Node[V])) {
+// AppendNodes appends the nodes in order of time.
+func (f *Forest[V]) AppendNodes(dst []*Node[V], tree Tree) []*Node[V] {
 	for tree != 0 {
 		n := f.nodes.At(tree)
-		f.Each(n.left, visit)
-		visit(n)
-		tree = n.right
+		dst, tree = append(f.AppendNodes(dst, n.left), n), n.right
 	}
+	return dst
 }
 
 // appendBefore appends the values before end, in order.
