@@ -32,11 +32,10 @@ func newEngine[K comparable, In, Acc, Out any](c *core[K, In, Out], agg fold.Agg
 	ops := fold.New(agg)
 	switch c.spec.kind {
 	case KindCount:
-		shape := pane.Shape{Size: c.spec.count, Slide: c.spec.countSlide}
-		if lane, ok := pane.NewLane[In, Out](shape, agg); ok {
-			return newCountEngine(c, lane)
+		if source, ok := agg.(pane.LaneSource[In, Out]); ok {
+			return newCountEngine[K, In, uint64](c, source.Lane(c.spec.shape()))
 		}
-		return newCountEngine(c, pane.New(shape, ops))
+		return newCountEngine(c, pane.New(c.spec.shape(), ops))
 	case KindCountOrDuration:
 		return &batchEngine[K, In, Acc, Out]{timeEngine: newTimeEngine[K, batchState[Acc]](c, ops)}
 	}

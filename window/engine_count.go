@@ -49,7 +49,7 @@ func (e *countEngine[K, In, Acc, Out]) run(entry *keytable.Entry[K, pane.Cell[Ac
 	end := (entry.Value.Seen()/slide - int64(len(e.values))) * slide
 	for _, value := range e.values {
 		end += slide
-		e.emit(e.full(entry.Key, end, value))
+		e.emit(countWindow(&e.spec, entry.Key, end, value))
 	}
 	clear(e.values)
 }
@@ -99,7 +99,7 @@ func aimAtCells[K comparable, Acc any](cells []*pane.Cell[Acc], found []*keytabl
 func (e *countEngine[K, In, Acc, Out]) scatter(batch *events[In], i, j int) {
 	e.firings = e.counter.Scatter(e.firings[:0], e.cells[i:j], batch.values[i:j])
 	for _, f := range e.firings {
-		e.emit(e.full(e.found[i+f.Index].Key, f.End, f.Value))
+		e.emit(countWindow(&e.spec, e.found[i+f.Index].Key, f.End, f.Value))
 	}
 	clear(e.firings)
 }
@@ -131,25 +131,10 @@ func (e *countEngine[K, In, Acc, Out]) touch(entry *keytable.Entry[K, pane.Cell[
 	return was <= mark
 }
 
-// full returns the window that fires when a key has had end events.
-func (e *countEngine[K, In, Acc, Out]) full(key K, end int64, value Out) Result[K, Out] {
-	return Result[K, Out]{Key: key, Start: Time(max(0, end-int64(e.spec.count))), End: Time(end), Value: value}
-}
-
-// next returns the key's next window due, as far as it has filled.
-func (e *countEngine[K, In, Acc, Out]) next(entry *keytable.Entry[K, pane.Cell[Acc]]) (r Result[K, Out], holdsEvents bool) {
-	seen, slide := entry.Value.Seen(), int64(e.spec.countSlide)
-	if r = e.full(entry.Key, seen-seen%slide+slide, r.Value); int64(r.Start) >= seen {
-		return Result[K, Out]{}, false
-	}
-	r.End, r.Value, r.Partial = Time(seen), e.counter.Next(&entry.Value), true
-	return r, true
-}
-
 // flush emits the next window, if any event came since the last, and frees the cell.
 func (e *countEngine[K, In, Acc, Out]) flush(entry *keytable.Entry[K, pane.Cell[Acc]]) {
-	if entry.Value.Seen()%int64(e.spec.countSlide) != 0 {
-		r, _ := e.next(entry)
+	if e.spec.unfired(entry.Value.Seen()) {
+		r, _ := nextWindow(e.spec, entry.Key, e.counter, &entry.Value)
 		e.emit(r)
 	}
 	e.counter.Free(&entry.Value)
@@ -178,7 +163,7 @@ func (e *countEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {
 	if entry == nil {
 		return Result[K, Out]{}, false
 	}
-	return e.next(entry)
+	return nextWindow(e.spec, entry.Key, e.counter, &entry.Value)
 }
 
 func (e *countEngine[K, In, Acc, Out]) delete(key K) bool {

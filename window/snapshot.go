@@ -18,6 +18,8 @@ var (
 	ErrSnapshotMismatch = snapshot.ErrMismatch
 )
 
+var errUsed = errors.New("window: cannot restore into an engine that has been used")
+
 var keyedFormat = snapshot.Format{Kind: "keys", Version: 1}
 
 // storage is an engine's part in snapshots.
@@ -37,19 +39,37 @@ func (k *Keyed[K, In, Out]) CanSnapshot() error {
 	return err
 }
 
-// identity returns the fields, each a name and a value, that must be the same
-// where a snapshot is taken and where it is restored.
-func (k *Keyed[K, In, Out]) identity() (fields [4][2]string, err error) {
+// identity must be the same where a snapshot is taken and where it is restored.
+type identity struct{ spec, aggregator, key, state string }
+
+func (id identity) write(w *snapshot.Writer) {
+	for _, field := range [...]string{id.spec, id.aggregator, id.key, id.state} {
+		w.Text(field)
+	}
+}
+
+func (id identity) expect(r *snapshot.Reader) {
+	r.Expect("spec", id.spec)
+	r.Expect("aggregator", id.aggregator)
+	r.Expect("key", id.key)
+	r.Expect("state", id.state)
+}
+
+func (k *Keyed[K, In, Out]) identity() (_ identity, err error) {
 	if k.keyCodec == nil {
 		if k.keyCodec, err = snapshot.NewKeyCodec[K](); err != nil {
-			return fields, fmt.Errorf("window: %w", err)
+			return identity{}, prefixed(err)
 		}
 	}
 	state, err := k.engine.layout()
-	if err != nil {
-		return fields, fmt.Errorf("window: %w", err)
+	return identity{k.spec.String(), k.aggregator, k.keyCodec.Layout, state}, prefixed(err)
+}
+
+func prefixed(err error) error {
+	if err == nil {
+		return nil
 	}
-	return [...][2]string{{"spec", k.spec.String()}, {"aggregator", k.aggregator}, {"key", k.keyCodec.Layout}, {"state", state}}, nil
+	return fmt.Errorf("window: %w", err)
 }
 
 // AppendSnapshot appends the watermark and every open window to dst, in a
@@ -70,16 +90,12 @@ func (k *Keyed[K, In, Out]) AppendSnapshot(dst []byte) ([]byte, error) {
 	k.Advance(k.watermark)
 	const leastPerKey = 32 // growing a large buffer step by step would cost more than filling it
 	w := keyedFormat.Begin(slices.Grow(dst, leastPerKey*k.engine.len()))
-	for _, field := range identity {
-		w.Text(field[1])
-	}
+	identity.write(w)
 	w.Fixed(int64(k.watermark))
 	w.Len(k.engine.len())
 	k.engine.save(w, k.keyCodec)
-	if dst, err = w.Seal(); err != nil {
-		return dst, fmt.Errorf("window: %w", err)
-	}
-	return dst, nil
+	dst, err = w.Seal()
+	return dst, prefixed(err)
 }
 
 // Restore loads snapshots of disjoint keys into an engine that has had no
@@ -97,7 +113,7 @@ func RestoreShards[K comparable, In, Out any](shards []*Keyed[K, In, Out], shard
 	}
 	for _, shard := range shards {
 		if shard.closed || shard.accepted > 0 || shard.engine.len() > 0 {
-			return errors.New("window: cannot restore into an engine that has been used")
+			return errUsed
 		}
 		if err := shard.CanSnapshot(); err != nil {
 			return err
@@ -110,7 +126,7 @@ func RestoreShards[K comparable, In, Out any](shards []*Keyed[K, In, Out], shard
 			for _, shard := range shards {
 				shard.empty()
 			}
-			return fmt.Errorf("window: %w", err)
+			return prefixed(err)
 		}
 		newest = max(newest, watermark)
 	}
@@ -128,9 +144,7 @@ func restore[K comparable, In, Out any](shards []*Keyed[K, In, Out], shardOf fun
 	}
 	first := shards[0]
 	identity, _ := first.identity()
-	for _, field := range identity {
-		r.Expect(field[0], field[1])
-	}
+	identity.expect(r)
 	watermark = Time(r.Fixed())
 	var key K
 	for n := r.Len(); n > 0 && r.Err() == nil; n-- {

@@ -17,13 +17,8 @@ func (s *keyStore[K, S, In, Out]) restored(r *snapshot.Reader, key K) *keytable.
 	return s.table.Insert(key)
 }
 
-func (e *timeEngine[K, S, In, Acc, Out]) layout() (_ string, err error) {
-	if e.codec == nil {
-		if e.codec, err = snapshot.NewCodec[Acc]("accumulator"); err != nil {
-			return "", err
-		}
-	}
-	return e.codec.Layout, nil
+func (e *timeEngine[K, S, In, Acc, Out]) layout() (string, error) {
+	return snapshot.Prepare(&e.codec, "accumulator")
 }
 
 func (e *timeEngine[K, S, In, Acc, Out]) readAcc(r *snapshot.Reader, acc *Acc) {
@@ -118,5 +113,38 @@ func (e *batchEngine[K, In, Acc, Out]) load(r *snapshot.Reader, key K, _ Time) {
 		entry.Word, entry.Value.end = uint32(events), start.Add(e.spec.span)
 		e.readAcc(r, &entry.Value.acc)
 		e.schedule(entry.ID(), int64(entry.Value.end))
+	}
+}
+
+func (e *countEngine[K, In, Acc, Out]) layout() (string, error) {
+	layout, err := e.counter.Layout()
+	if e.options.IdleTimeout > 0 {
+		layout += " with an idle timeout"
+	}
+	return layout, err
+}
+
+// A count window's key is what its Counter saves and, under an idle timeout,
+// the time of its last event.
+func (e *countEngine[K, In, Acc, Out]) save(w *snapshot.Writer, keys *snapshot.Codec[K]) {
+	for entry := range e.table.All() {
+		keys.Write(w, &entry.Key)
+		e.counter.Save(w, &entry.Value)
+		if e.options.IdleTimeout > 0 {
+			w.Fixed(int64(e.deadlines.At(entry.ID()).Add(-e.options.IdleTimeout)))
+		}
+	}
+}
+
+func (e *countEngine[K, In, Acc, Out]) load(r *snapshot.Reader, key K, _ Time) {
+	entry := e.restored(r, key)
+	if entry == nil {
+		return
+	}
+	if e.counter.Load(r, &entry.Value); e.options.IdleTimeout > 0 {
+		deadline := readTime(r, MinTime, MaxTime).Add(e.options.IdleTimeout)
+		e.deadlines.Reach(entry.ID())
+		*e.deadlines.At(entry.ID()) = deadline
+		e.schedule(entry.ID(), int64(deadline))
 	}
 }

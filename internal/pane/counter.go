@@ -2,8 +2,10 @@
 // over the panes. One Counter serves any number of keys, each with a Cell.
 package pane
 
-// Shape is a count window's size and slide, with 1 ≤ Slide ≤ Size.
-type Shape struct{ Size, Slide int }
+import (
+	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/snapshot"
+)
 
 // Cell is the part of a key's state that every event touches. It holds no
 // pointer unless Acc does, and must not move while in use.
@@ -37,4 +39,36 @@ type Counter[In, Acc, Out any] interface {
 	Next(c *Cell[Acc]) Out
 	// Free takes back the cell's ring and drops the pointers that it holds.
 	Free(c *Cell[Acc])
+
+	// Reserve allocates, ahead of the first Start, all that one key will need.
+	// It refuses more than MaxReserve bytes.
+	Reserve() error
+
+	// Layout describes the state of a key, or says why it cannot be stored.
+	// Save and Load need it to have succeeded.
+	Layout() (string, error)
+	Save(w *snapshot.Writer, c *Cell[Acc])
+	// Load stands in for Start.
+	Load(r *snapshot.Reader, c *Cell[Acc])
+}
+
+// New returns a Counter for any aggregator.
+func New[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) Counter[In, Acc, Out] {
+	if ops.Merger == nil && shape.Slide < shape.Size {
+		return newReplayer(shape, ops)
+	}
+	return newMerger(shape, ops)
+}
+
+// LaneSource is a built-in aggregator that is one operator over numbers. Its
+// Counter runs on vector kernels, and has an Adder method.
+type LaneSource[In, Out any] interface {
+	Lane(shape Shape) Lane[In, Out]
+}
+
+// Lane is a Counter whose accumulator is the bits of one number.
+type Lane[In, Out any] interface {
+	Counter[In, uint64, Out]
+	// Adder returns Run for one value, for the only key of a reserved Counter.
+	Adder(c *Cell[uint64]) func(In) (Out, bool)
 }

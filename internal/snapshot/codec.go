@@ -27,6 +27,16 @@ type Codec[T any] struct {
 // The role, such as "accumulator", is for that error.
 func NewCodec[T any](role string) (*Codec[T], error) { return newCodec[T](role, false) }
 
+// Prepare sets *codec to a NewCodec unless it is set, and returns its layout.
+func Prepare[T any](codec **Codec[T], role string) (_ string, err error) {
+	if *codec == nil {
+		if *codec, err = NewCodec[T](role); err != nil {
+			return "", err
+		}
+	}
+	return (*codec).Layout, nil
+}
+
 // NewKeyCodec is NewCodec for a type whose values must come back equal.
 func NewKeyCodec[K comparable]() (*Codec[K], error) { return newCodec[K]("key", true) }
 

@@ -14,6 +14,9 @@ type Reader struct {
 // Err returns the first error.
 func (r *Reader) Err() error { return r.err }
 
+// Remaining returns the number of bytes not yet read.
+func (r *Reader) Remaining() int { return len(r.data) }
+
 // Done returns the first error, or one for bytes left unread.
 func (r *Reader) Done() error {
 	if len(r.data) > 0 {

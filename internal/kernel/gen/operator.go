@@ -1,0 +1,94 @@
+package main
+
+import (
+	"math"
+	"strings"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+)
+
+// kernel emits the routines of one operator, type and instruction set.
+type kernel struct {
+	isa
+	op       string
+	float    bool
+	identity vec
+	sign     vec // for the maximum of floats
+}
+
+// begin opens a routine. In its signature, T is the element type.
+func (k *kernel) begin(routine, signature string) {
+	kind, element := "Int", "int64"
+	identity := map[string]uint64{"Min": math.MaxInt64, "Max": 1 << 63}[k.op]
+	if k.float {
+		kind, element = "Float", "float64"
+		identity = math.Float64bits(map[string]float64{"Min": math.Inf(1), "Max": math.Inf(-1)}[k.op])
+	}
+	build.TEXT(routine+k.op+kind+k.name(), build.NOSPLIT, "func"+strings.ReplaceAll(signature, "T", element))
+	build.Pragma("noescape")
+	k.identity = k.constant(identity)
+	if k.float && k.op == "Max" {
+		k.sign = k.constant(1 << 63)
+	}
+}
+
+func (k *kernel) constant(bits uint64) vec {
+	r, x := build.GP64(), build.XMM()
+	build.MOVQ(operand.U64(bits), r)
+	build.VMOVQ(r, x)
+	return emit(k, build.VPBROADCASTQ, x)
+}
+
+func (k *kernel) bytes() int { return 8 * k.lanes() }
+
+func (k *kernel) load(from operand.Op) vec { return emit(k, build.VMOVUPD, from) }
+
+// combine applies the operator lane by lane.
+func (k *kernel) combine(a operand.Op, b vec) vec {
+	switch {
+	case k.op == "Sum" && k.float:
+		return emit(k, build.VADDPD, a, b)
+	case k.op == "Sum":
+		return emit(k, build.VPADDQ, a, b)
+	case k.op == "Min" && !k.float:
+		return k.minInt(a, b)
+	case !k.float:
+		return k.maxInt(a, b)
+	}
+	// Given a NaN or two zeros, these instructions return one fixed operand. Both
+	// orders, or-ed, give Go's answer: a NaN stays one, and −0 is below +0.
+	if operand.IsMem(a) {
+		a = k.load(a)
+	}
+	if k.op == "Min" {
+		return emit(k, build.VORPD, emit(k, build.VMINPD, a, b), emit(k, build.VMINPD, b, a))
+	}
+	return k.orButSign(emit(k, build.VMAXPD, a, b), emit(k, build.VMAXPD, b, a), k.sign)
+}
+
+// into combines a into acc, which keeps its register.
+func (k *kernel) into(a operand.Op, acc vec) { build.VMOVAPD(k.combine(a, acc), acc) }
+
+// scan folds each lane with those that shift brings to it.
+func (k *kernel) scan(v vec, shift func(v, fill vec, n int) vec) vec {
+	for n := 1; n < k.lanes(); n *= 2 {
+		v = k.combine(shift(v, k.identity, n), v)
+	}
+	return v
+}
+
+// across returns a vector whose lane i is the fold of vectors[i].
+func (k *kernel) across(vectors []vec) vec {
+	pair := func(a, b vec) (vec, vec) {
+		return emit(k, build.VUNPCKLPD, b, a), emit(k, build.VUNPCKHPD, b, a)
+	}
+	for ; len(vectors) > 1; pair = k.halves {
+		var fewer []vec
+		for i := 0; i < len(vectors); i += 2 {
+			fewer = append(fewer, k.combine(pair(vectors[i], vectors[i+1])))
+		}
+		vectors = fewer
+	}
+	return vectors[0]
+}

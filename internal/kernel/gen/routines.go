@@ -1,0 +1,195 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (k *kernel) fold() {
+	k.begin("fold", "(src []T) T")
+	src, n := slice("src")
+
+	head := clone(src) // the values up to a vector's edge, so that loads are aligned
+	build.NEGQ(head)
+	build.SHRQ(operand.Imm(3), head)
+	build.ANDQ(operand.Imm(uint64(k.lanes()-1)), head)
+	build.CMPQ(head, n)
+	build.CMOVQGT(n, head)
+	accs := []vec{k.loadMasked(mem{Base: src}, k.mask(head), k.identity), k.load(k.identity), k.load(k.identity), k.load(k.identity)}
+	build.LEAQ(mem{Base: src, Index: head, Scale: 8}, src)
+	build.SUBQ(head, n)
+
+	step := func(accs []vec) func() {
+		return func() {
+			for i, acc := range accs {
+				k.into(mem{Base: src, Disp: i * k.bytes()}, acc)
+			}
+			advance(len(accs)*k.bytes(), src)
+		}
+	}
+	repeat("four", n, len(accs)*k.lanes(), step(accs))
+	repeat("one", n, k.lanes(), step(accs[1:2]))
+	unlessZero("reduce", n, func() { k.into(k.loadMasked(mem{Base: src}, k.mask(n), k.identity), accs[2]) })
+	result(0, k.scan(k.combine(k.combine(accs[0], accs[1]), k.combine(accs[2], accs[3])), k.down))
+	leave()
+}
+
+// folds takes as many windows at once as a vector has lanes, so that their
+// results come out of one transposing reduction.
+func (k *kernel) folds() {
+	k.begin("folds", "(dst, src []T, width, stride, head int)")
+	dst, windows := slice("dst")
+	src, body, stride, head := address("src"), param("width"), param("stride"), param("head")
+	build.SUBQ(head, body)
+	tail := clone(body)
+	build.ANDQ(operand.Imm(uint64(k.lanes()-1)), tail)
+	headMask, tailMask := k.mask(head), k.mask(tail)
+	build.SHLQ(operand.Imm(3), stride)
+	triple := build.GP64()
+	build.LEAQ(mem{Base: stride, Index: stride, Scale: 2}, triple)
+
+	repeat("group", windows, k.lanes(), func() {
+		cursors := []gp{clone(src)} // one for each four windows
+		if k.lanes() > 4 {
+			cursors = append(cursors, build.GP64())
+			build.LEAQ(mem{Base: src, Index: stride, Scale: 4}, cursors[1])
+		}
+		var starts []mem
+		var accs []vec
+		for _, c := range cursors {
+			starts = append(starts, mem{Base: c}, mem{Base: c, Index: stride, Scale: 1}, mem{Base: c, Index: stride, Scale: 2}, mem{Base: c, Index: triple, Scale: 1})
+			accs = append(accs, k.load(k.identity), k.load(k.identity), k.load(k.identity), k.load(k.identity))
+		}
+		masked := func(mask reg.Register) {
+			for i, acc := range accs {
+				k.into(k.loadMasked(starts[i], mask, k.identity), acc)
+			}
+		}
+		unlessZero("aligned", head, func() {
+			masked(headMask)
+			for _, c := range cursors {
+				build.LEAQ(mem{Base: c, Index: head, Scale: 8}, c)
+			}
+		})
+		repeat("vector", clone(body), k.lanes(), func() {
+			for i, acc := range accs {
+				k.into(starts[i], acc)
+			}
+			advance(k.bytes(), cursors...)
+		})
+		unlessZero("reduce", tail, func() { masked(tailMask) })
+		build.VMOVUPD(k.across(accs), mem{Base: dst})
+		advance(k.bytes(), dst)
+		build.LEAQ(mem{Base: src, Index: stride, Scale: uint8(k.lanes())}, src)
+	})
+	leave()
+}
+
+// access moves whole vectors, or under a mask the first lanes of one.
+type access struct {
+	*kernel
+	only reg.Register
+}
+
+func (a access) read(from gp) vec {
+	if a.only == nil {
+		return a.load(mem{Base: from})
+	}
+	return a.loadMasked(mem{Base: from}, a.only, a.identity)
+}
+
+func (a access) write(v vec, to gp) {
+	if a.only == nil {
+		build.VMOVUPD(v, mem{Base: to})
+	} else {
+		a.storeMasked(v, a.only, mem{Base: to})
+	}
+}
+
+// In the scans, a carry takes in each vector's own total, so that from one
+// vector to the next only one operation waits.
+
+func (k *kernel) suffix() {
+	k.begin("suffix", "(values []T, carry T)")
+	at, n := slice("values")
+	carry := broadcast(k, "carry")
+	step := func(a access) {
+		own := k.scan(a.read(at), k.down)
+		a.write(k.combine(own, carry), at)
+		k.into(k.first(own), carry)
+	}
+	tail := clone(n)
+	build.ANDQ(operand.Imm(uint64(k.lanes()-1)), tail)
+	build.SUBQ(tail, n)
+	build.LEAQ(mem{Base: at, Index: n, Scale: 8}, at)
+	unlessZero("whole", tail, func() { step(access{k, k.mask(tail)}) })
+	repeat("vector", n, k.lanes(), func() {
+		advance(-k.bytes(), at)
+		step(access{k, nil})
+	})
+	leave()
+}
+
+func (k *kernel) slide() {
+	k.begin("slide", "(dst, old, ring, src []T, a, b T) (T, T)")
+	dst, old, ring := address("dst"), address("old"), address("ring")
+	src, n := slice("src")
+	a, b := broadcast(k, "a"), broadcast(k, "b")
+	step := func(m access) {
+		values := m.read(src)
+		own := k.scan(values, k.up)
+		m.write(k.combine(k.combine(m.read(old), a), own), dst)
+		m.write(values, ring)
+		total := k.last(own)
+		k.into(total, a)
+		k.into(total, b)
+	}
+	repeat("vector", n, k.lanes(), func() {
+		step(access{k, nil})
+		advance(k.bytes(), dst, old, ring, src)
+	})
+	unlessZero("done", n, func() { step(access{k, k.mask(n)}) })
+	result(0, a)
+	result(1, b)
+	leave()
+}
+
+func divide(set isa) {
+	build.TEXT("divide"+set.name(), build.NOSPLIT, "func(values []float64, divisor float64)")
+	build.Pragma("noescape")
+	at, n := slice("values")
+	divisor := broadcast(set, "divisor")
+	repeat("vector", n, set.lanes(), func() {
+		build.VMOVUPD(emit(set, build.VDIVPD, divisor, emit(set, build.VMOVUPD, mem{Base: at})), mem{Base: at})
+		advance(8*set.lanes(), at)
+	})
+	leave()
+}
+
+// conversions take eight values a step.
+func conversions() {
+	for _, c := range []struct {
+		name        string
+		set         isa
+		size        int
+		instruction func(...operand.Op)
+	}{
+		{"int32ToInt64", avx2{}, 4, build.VPMOVSXDQ},
+		{"int32ToFloat64", avx2{}, 4, build.VCVTDQ2PD},
+		{"float32ToFloat64", avx2{}, 4, build.VCVTPS2PD},
+		{"int64ToFloat64", avx512{}, 8, build.VCVTQQ2PD},
+	} {
+		build.TEXT(c.name, build.NOSPLIT, "func(dst, src *byte, n int)")
+		build.Pragma("noescape")
+		dst, src := param("dst"), param("src")
+		repeat("eight", param("n"), 8, func() {
+			for i := 0; i < 8; i += c.set.lanes() {
+				build.VMOVUPD(emit(c.set, c.instruction, mem{Base: src, Disp: i * c.size}), mem{Base: dst, Disp: i * 8})
+			}
+			advance(64, dst)
+			advance(8*c.size, src)
+		})
+		leave()
+	}
+}

@@ -1,0 +1,99 @@
+package ring
+
+import (
+	"errors"
+	"math/bits"
+	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
+)
+
+// The reasons for which a push is refused.
+var (
+	ErrFull   = errors.New("ring: queue is full")
+	ErrClosed = errors.New("ring: queue is closed")
+)
+
+const closedBit = 1 << 63
+
+// Queue is a bounded queue that any goroutine pushes to, and that one goroutine
+// drains in runs. It allocates nothing once made.
+//
+// Each value has a position, counted from 0. A producer claims one, which makes
+// the slot its own, fills the slot, and stamps it, which hands it to the consumer.
+// Release hands it back. Values come out in the order of their claims.
+//
+// TryPush is lock-free, and Peek and Release are wait-free. But a producer that
+// is paused between claim and stamp hides the later values until it goes on.
+type Queue[T any] struct {
+	values []T
+	// stamps[i] is the low bits of position+1 once values[i] holds that position.
+	// They stand apart so that a run of values is one slice.
+	stamps   []atomic.Uint32
+	capacity uint64 // at most len(values), which is a power of two
+
+	_    cpu.CacheLinePad
+	tail atomic.Uint64 // positions claimed, and closedBit
+	_    cpu.CacheLinePad
+	head atomic.Uint64 // positions released
+	_    cpu.CacheLinePad
+}
+
+// NewQueue returns an empty queue with room for exactly capacity values.
+func NewQueue[T any](capacity int) (*Queue[T], error) {
+	if err := checkCapacity(capacity); err != nil {
+		return nil, err
+	}
+	slots := 1 << bits.Len(uint(capacity-1))
+	return &Queue[T]{values: make([]T, slots), stamps: make([]atomic.Uint32, slots), capacity: uint64(capacity)}, nil
+}
+
+// TryPush adds v, or returns [ErrFull] or [ErrClosed]. It never waits. The push
+// synchronizes before the Peek that returns v.
+func (q *Queue[T]) TryPush(v T) error {
+	for {
+		position := q.tail.Load()
+		if position >= q.head.Load()+q.capacity {
+			if position >= closedBit {
+				return ErrClosed
+			}
+			return ErrFull
+		}
+		if q.tail.CompareAndSwap(position, position+1) {
+			slot := position & uint64(len(q.values)-1)
+			q.values[slot] = v
+			q.stamps[slot].Store(uint32(position + 1)) // hands the slot over
+			return nil
+		}
+	}
+}
+
+// Peek returns the oldest values that are ready, at most limit of them. They
+// stay in the queue, and are the consumer's to read until Release.
+func (q *Queue[T]) Peek(limit int) []T {
+	head := q.head.Load()
+	slot := int(head & uint64(len(q.values)-1))
+	stamps := q.stamps[slot:][:min(max(limit, 0), len(q.values)-slot)]
+	n := 0
+	for n < len(stamps) && stamps[n].Load() == uint32(head)+uint32(n)+1 {
+		n++
+	}
+	return q.values[slot : slot+n : slot+n]
+}
+
+// Release drops the first n values of the last Peek, and clears their slots.
+func (q *Queue[T]) Release(n int) {
+	head := q.head.Load()
+	clear(q.values[head&uint64(len(q.values)-1):][:n])
+	q.head.Store(head + uint64(n)) // hands the slots back
+}
+
+// Pushed returns the number of positions ever claimed. Each is, or is about to
+// be, a value that Peek returns.
+func (q *Queue[T]) Pushed() uint64 { return q.tail.Load() &^ closedBit }
+
+// Released returns the number of values ever released.
+func (q *Queue[T]) Released() uint64 { return q.head.Load() }
+
+// Close refuses later pushes, which makes Pushed final. The consumer may go on.
+func (q *Queue[T]) Close() { q.tail.Or(closedBit) }

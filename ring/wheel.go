@@ -1,0 +1,199 @@
+package ring
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/sash/sash/internal/slab"
+)
+
+const (
+	slotBits  = 6
+	slotCount = 1 << slotBits
+	levels    = (64 + slotBits - 1) / slotBits
+	// Node 0 stands for none, the next nodes head the slots' lists, and the
+	// timers follow.
+	firstTimer = 1 + levels*slotCount
+)
+
+// MaxTimerID is the highest id that a Wheel takes.
+const MaxTimerID = math.MaxUint32 - firstTimer
+
+// Wheel is a hierarchical timer wheel over the whole range of int64 ticks. It
+// belongs to one goroutine and reads no clock.
+//
+// The caller names timers by small, dense ids: memory is 16 bytes for each id up
+// to the highest, which the collector need not scan. Schedule and Cancel are
+// O(1), and allocate only to reach a new highest id. Empty time costs nothing.
+//
+// Read as numbers in base 64, a timer's deadline and the wheel's time agree above
+// some digit. That digit's place is the timer's level, and its value the slot.
+type Wheel struct {
+	nodes    slab.Array[node]
+	occupied [levels]uint64 // a bit a slot
+	now      int64          // no timer is placed before it
+	len      int
+}
+
+// node is a timer or a list head, in a circular list.
+type node struct {
+	deadline   int64  // of a head: no timer in its list is due before this
+	next, prev uint32 // next is 0 in a timer that is not set
+}
+
+// NewWheel returns a wheel with no timers, whose time is [math.MinInt64].
+func NewWheel() *Wheel {
+	w := &Wheel{now: math.MinInt64}
+	w.nodes.Reach(firstTimer)
+	for head := uint32(1); head < firstTimer; head++ {
+		*w.nodes.At(head) = node{deadline: math.MaxInt64, next: head, prev: head}
+	}
+	return w
+}
+
+// Len returns the number of timers that are set.
+func (w *Wheel) Len() int { return w.len }
+
+// Reserve allocates the timers up to id ahead of their use.
+func (w *Wheel) Reserve(id uint32) {
+	if id > MaxTimerID {
+		panic("ring: timer id is above MaxTimerID")
+	}
+	w.nodes.Reach(id + firstTimer)
+}
+
+// Schedule sets a timer, or moves it if it is set. A deadline that has passed
+// is due at the next Expire.
+func (w *Wheel) Schedule(id uint32, deadline int64) {
+	n := w.timer(id)
+	if n == nil {
+		w.Reserve(id)
+		n = w.timer(id)
+	}
+	if n.next != 0 {
+		w.unlink(n)
+	} else {
+		w.len++
+	}
+	n.deadline = deadline
+	w.link(id+firstTimer, n)
+}
+
+// Cancel unsets a timer, and reports whether it was set.
+func (w *Wheel) Cancel(id uint32) bool {
+	n := w.timer(id)
+	if n == nil || n.next == 0 {
+		return false
+	}
+	w.unlink(n)
+	n.next = 0
+	w.len--
+	return true
+}
+
+// Deadline returns a timer's deadline, or false if it is not set.
+func (w *Wheel) Deadline(id uint32) (int64, bool) {
+	if n := w.timer(id); n != nil && n.next != 0 {
+		return n.deadline, true
+	}
+	return 0, false
+}
+
+// Next returns a tick before which no timer expires, or false if none is set.
+// After an Expire that returned false, it is past that call's now.
+func (w *Wheel) Next() (int64, bool) {
+	if w.len == 0 {
+		return 0, false
+	}
+	return w.nodes.At(w.earliest()).deadline, true
+}
+
+// Expire unsets and returns the earliest timer that is due at now. If there is
+// none it moves the wheel's time to now and returns false. Time never goes back.
+// The caller may set and cancel timers between calls.
+func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
+	now = max(now, w.now)
+	for w.len > 0 {
+		index := w.earliest()
+		head := w.nodes.At(index)
+		if head.deadline > now {
+			w.lower(index, head, now)
+			break
+		}
+		if w.now = head.deadline; index > slotCount {
+			w.cascade(index, head)
+			continue
+		}
+		id, n := head.next-firstTimer, w.nodes.At(head.next)
+		w.unlink(n)
+		n.next = 0
+		w.len--
+		return id, n.deadline, true
+	}
+	w.now = now
+	return 0, 0, false
+}
+
+// lower keeps the earliest list on its proper level as time moves to now.
+func (w *Wheel) lower(index uint32, head *node, now int64) {
+	if w.now = now; w.headFor(head.deadline) != index {
+		w.cascade(index, head)
+	}
+}
+
+// cascade places a list's timers anew, on lower levels.
+func (w *Wheel) cascade(index uint32, head *node) {
+	next := head.next
+	head.next, head.prev = index, index
+	w.vacate(index, head)
+	for next != index {
+		at, n := next, w.nodes.At(next)
+		next = n.next
+		w.link(at, n)
+	}
+}
+
+func (w *Wheel) timer(id uint32) *node {
+	if uint64(id)+firstTimer >= uint64(w.nodes.Cap()) {
+		return nil
+	}
+	return w.nodes.At(id + firstTimer)
+}
+
+// earliest returns the head of the first list. A timer must be set.
+func (w *Wheel) earliest() uint32 {
+	level := 0
+	for w.occupied[level] == 0 {
+		level++
+	}
+	return uint32(1 + level*slotCount + bits.TrailingZeros64(w.occupied[level]))
+}
+
+func (w *Wheel) headFor(tick int64) uint32 {
+	level := uint(bits.Len64(uint64(tick^w.now)|1)-1) / slotBits
+	ordered := uint64(tick) ^ 1<<63 // negative ticks come first
+	return uint32(1 + level*slotCount + uint(ordered>>(level*slotBits&63))%slotCount)
+}
+
+func (w *Wheel) link(at uint32, n *node) {
+	tick := max(n.deadline, w.now)
+	index := w.headFor(tick)
+	head := w.nodes.At(index)
+	n.next, n.prev = index, head.prev
+	w.nodes.At(head.prev).next = at
+	head.prev, head.deadline = at, min(head.deadline, tick)
+	w.occupied[(index-1)/slotCount] |= 1 << ((index - 1) % slotCount)
+}
+
+func (w *Wheel) unlink(n *node) {
+	prev := w.nodes.At(n.prev)
+	prev.next, w.nodes.At(n.next).prev = n.next, n.prev
+	if n.next == n.prev { // only the head is left
+		w.vacate(n.prev, prev)
+	}
+}
+
+func (w *Wheel) vacate(index uint32, head *node) {
+	head.deadline = math.MaxInt64
+	w.occupied[(index-1)/slotCount] &^= 1 << ((index - 1) % slotCount)
+}
