@@ -88,7 +88,9 @@ func (c *contestant) sample() {
 	}
 }
 
-func (c *contestant) median() float64 { return slices.Sorted(slices.Values(c.samples))[len(c.samples)/2] }
+func (c *contestant) median() float64 {
+	return slices.Sorted(slices.Values(c.samples))[len(c.samples)/2]
+}
 
 // spread is the range of the samples without the two extremes, over the median.
 func (c *contestant) spread() float64 {

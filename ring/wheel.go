@@ -3,7 +3,9 @@ package ring
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/slab"
 )
 
@@ -22,7 +24,7 @@ const MaxTimerID = math.MaxUint32 - firstTimer
 // Wheel is a hierarchical timer wheel over the whole range of int64 ticks. It
 // belongs to one goroutine and reads no clock.
 //
-// The caller names timers by small, dense ids: memory is 16 bytes for each id up
+// The caller names timers by small, dense ids: memory is just over 16 bytes for each id up
 // to the highest, which the collector need not scan. Schedule and Cancel are
 // O(1), and allocate only to reach a new highest id. Empty time costs nothing.
 //
@@ -33,18 +35,24 @@ type Wheel struct {
 	occupied [levels]uint64 // a bit a slot
 	now      int64          // no timer is placed before it
 	len      int
+	set      slab.Array[uint64] // a bit a timer
+
+	// Relinking a timer misses the cache three times in a large wheel. These
+	// timers wait to be relinked together, so that their misses overlap.
+	changed    [32]uint32
+	changedLen int
 }
 
 // node is a timer or a list head, in a circular list.
 type node struct {
 	deadline   int64  // of a head: no timer in its list is due before this
-	next, prev uint32 // next is 0 in a timer that is not set
+	next, prev uint32 // next is 0 in a timer that is in no list
 }
 
 // NewWheel returns a wheel with no timers, whose time is [math.MinInt64].
 func NewWheel() *Wheel {
 	w := &Wheel{now: math.MinInt64}
-	w.nodes.Reach(firstTimer)
+	w.Reserve(0)
 	for head := uint32(1); head < firstTimer; head++ {
 		*w.nodes.At(head) = node{deadline: math.MaxInt64, next: head, prev: head}
 	}
@@ -60,43 +68,38 @@ func (w *Wheel) Reserve(id uint32) {
 		panic("ring: timer id is above MaxTimerID")
 	}
 	w.nodes.Reach(id + firstTimer)
+	w.set.Reach(uint32((w.nodes.Cap() - 1) / 64))
 }
 
 // Schedule sets a timer, or moves it if it is set. A deadline that has passed
 // is due at the next Expire.
 func (w *Wheel) Schedule(id uint32, deadline int64) {
-	n := w.timer(id)
-	if n == nil {
+	if !w.exists(id) {
 		w.Reserve(id)
-		n = w.timer(id)
 	}
-	if n.next != 0 {
-		w.unlink(n)
-	} else {
-		w.len++
-	}
-	n.deadline = deadline
-	w.link(id+firstTimer, n)
+	word := w.set.At(id / 64)
+	w.len += int(^*word >> (id % 64) & 1)
+	*word |= 1 << (id % 64)
+	w.nodes.At(id + firstTimer).deadline = deadline
+	w.change(id)
 }
 
 // Cancel unsets a timer, and reports whether it was set.
 func (w *Wheel) Cancel(id uint32) bool {
-	n := w.timer(id)
-	if n == nil || n.next == 0 {
+	if !w.exists(id) || !w.isSet(id) {
 		return false
 	}
-	w.unlink(n)
-	n.next = 0
-	w.len--
+	w.unset(id)
+	w.change(id)
 	return true
 }
 
 // Deadline returns a timer's deadline, or false if it is not set.
 func (w *Wheel) Deadline(id uint32) (int64, bool) {
-	if n := w.timer(id); n != nil && n.next != 0 {
-		return n.deadline, true
+	if !w.exists(id) || !w.isSet(id) {
+		return 0, false
 	}
-	return 0, false
+	return w.nodes.At(id + firstTimer).deadline, true
 }
 
 // Next returns a tick before which no timer expires, or false if none is set.
@@ -105,6 +108,7 @@ func (w *Wheel) Next() (int64, bool) {
 	if w.len == 0 {
 		return 0, false
 	}
+	w.relink()
 	return w.nodes.At(w.earliest()).deadline, true
 }
 
@@ -112,7 +116,9 @@ func (w *Wheel) Next() (int64, bool) {
 // none it moves the wheel's time to now and returns false. Time never goes back.
 // The caller may set and cancel timers between calls.
 func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
-	now = max(now, w.now)
+	if now = max(now, w.now); w.changedLen > 0 {
+		w.relink()
+	}
 	for w.len > 0 {
 		index := w.earliest()
 		head := w.nodes.At(index)
@@ -126,8 +132,7 @@ func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
 		}
 		id, n := head.next-firstTimer, w.nodes.At(head.next)
 		w.unlink(n)
-		n.next = 0
-		w.len--
+		w.unset(id)
 		return id, n.deadline, true
 	}
 	w.now = now
@@ -153,11 +158,43 @@ func (w *Wheel) cascade(index uint32, head *node) {
 	}
 }
 
-func (w *Wheel) timer(id uint32) *node {
-	if uint64(id)+firstTimer >= uint64(w.nodes.Cap()) {
-		return nil
+func (w *Wheel) exists(id uint32) bool { return uint64(id)+firstTimer < uint64(w.nodes.Cap()) }
+
+func (w *Wheel) isSet(id uint32) bool { return *w.set.At(id / 64)>>(id%64)&1 != 0 }
+
+func (w *Wheel) unset(id uint32) {
+	*w.set.At(id / 64) &^= 1 << (id % 64)
+	w.len--
+}
+
+func (w *Wheel) change(id uint32) {
+	w.changed[w.changedLen] = id
+	if w.changedLen++; w.changedLen == len(w.changed) {
+		w.relink()
 	}
-	return w.nodes.At(id + firstTimer)
+}
+
+// relink puts each changed timer in the list for its deadline, or in none.
+func (w *Wheel) relink() {
+	changed := w.changed[:w.changedLen]
+	if len(changed) == len(w.changed) {
+		var neighbours [2 * len(w.changed)]unsafe.Pointer
+		for i, id := range w.changed {
+			n := w.nodes.At(id + firstTimer)
+			neighbours[2*i], neighbours[2*i+1] = unsafe.Pointer(w.nodes.At(n.next)), unsafe.Pointer(w.nodes.At(n.prev))
+		}
+		kernel.Prefetch(neighbours[:], 0)
+	}
+	for _, id := range changed {
+		n := w.nodes.At(id + firstTimer)
+		if n.next != 0 {
+			w.unlink(n)
+		}
+		if w.isSet(id) {
+			w.link(id+firstTimer, n)
+		}
+	}
+	w.changedLen = 0
 }
 
 // earliest returns the head of the first list. A timer must be set.
@@ -191,6 +228,7 @@ func (w *Wheel) unlink(n *node) {
 	if n.next == n.prev { // only the head is left
 		w.vacate(n.prev, prev)
 	}
+	n.next, n.prev = 0, 0
 }
 
 func (w *Wheel) vacate(index uint32, head *node) {

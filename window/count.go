@@ -15,7 +15,8 @@ import (
 // With a mergeable aggregator an event costs O(1), and no Add does work in
 // proportion to the window.
 type Count[In, Out any] struct {
-	add    func(In) (Out, bool) // the cheapest call that hides the accumulator's type
+	tip    pane.Tip
+	add    func(*pane.Tip, In) (Out, bool) // the cheapest call that hides the accumulator's type
 	stream countStream[In, Out]
 }
 
@@ -24,7 +25,6 @@ type countStream[In, Out any] interface {
 	run(dst []Out, values []In) []Out
 	current() (Out, bool)
 	flush() (Out, bool)
-	adder() func(In) (Out, bool)
 	appendSnapshot(dst []byte) ([]byte, error)
 	restore(data []byte) error
 }
@@ -54,11 +54,15 @@ func newCount[In, Acc, Out any](spec Spec, aggregator string, counter pane.Count
 	}
 	s := &oneKey[In, Acc, Out]{spec: spec, aggregator: aggregator, counter: counter}
 	counter.Start(&s.cell)
-	return &Count[In, Out]{add: s.adder(), stream: s}, nil
+	c := &Count[In, Out]{add: s.add, stream: s}
+	if adder, ok := counter.(pane.Adder[In, Acc, Out]); ok {
+		c.add, s.adder, s.tip = adder.Adder(&s.cell), adder, &c.tip
+	}
+	return c, nil
 }
 
 // Add adds a value. If that completes a window, it returns the result and true.
-func (c *Count[In, Out]) Add(value In) (result Out, fired bool) { return c.add(value) }
+func (c *Count[In, Out]) Add(value In) (result Out, fired bool) { return c.add(&c.tip, value) }
 
 // AddBatch adds values in order, and appends to dst the result of each window
 // that they complete. The two slices must not overlap, and neither is kept.
@@ -70,11 +74,7 @@ func (c *Count[In, Out]) Current() (result Out, ok bool) { return c.stream.curre
 
 // Close ends the stream. If any event came since the last result, it returns
 // that partial window as Current would. The Count is then as new.
-func (c *Count[In, Out]) Close() (partial Out, ok bool) {
-	partial, ok = c.stream.flush()
-	c.add = c.stream.adder()
-	return partial, ok
-}
+func (c *Count[In, Out]) Close() (partial Out, ok bool) { return c.stream.flush() }
 
 // AppendSnapshot appends the window's state to dst, as [Keyed.AppendSnapshot] does.
 func (c *Count[In, Out]) AppendSnapshot(dst []byte) ([]byte, error) {
@@ -83,31 +83,28 @@ func (c *Count[In, Out]) AppendSnapshot(dst []byte) ([]byte, error) {
 
 // Restore loads a snapshot into a window that has had no event. On an error the
 // window stays empty.
-func (c *Count[In, Out]) Restore(snapshot []byte) error {
-	err := c.stream.restore(snapshot)
-	c.add = c.stream.adder()
-	return err
-}
+func (c *Count[In, Out]) Restore(snapshot []byte) error { return c.stream.restore(snapshot) }
 
 type oneKey[In, Acc, Out any] struct {
 	cell       pane.Cell[Acc]
 	counter    pane.Counter[In, Acc, Out]
+	adder      pane.Adder[In, Acc, Out] // nil unless the counter is one
+	tip        *pane.Tip
 	spec       Spec
 	aggregator string
 	in         [1]In // Add's value and result are staged here, since locals would escape
 	out        [1]Out
 }
 
-func (s *oneKey[In, Acc, Out]) adder() func(In) (Out, bool) {
-	if fast, ok := s.counter.(interface {
-		Adder(*pane.Cell[Acc]) func(In) (Out, bool)
-	}); ok {
-		return fast.Adder(&s.cell)
+// settled returns the cell, with what the tip held of its state.
+func (s *oneKey[In, Acc, Out]) settled() *pane.Cell[Acc] {
+	if s.adder != nil {
+		s.adder.Settle(&s.cell, s.tip)
 	}
-	return s.add
+	return &s.cell
 }
 
-func (s *oneKey[In, Acc, Out]) add(value In) (Out, bool) {
+func (s *oneKey[In, Acc, Out]) add(_ *pane.Tip, value In) (Out, bool) {
 	s.in[0] = value
 	fired := len(s.counter.Run(s.out[:0], &s.cell, s.in[:])) > 0
 	out := s.out[0]
@@ -116,16 +113,16 @@ func (s *oneKey[In, Acc, Out]) add(value In) (Out, bool) {
 }
 
 func (s *oneKey[In, Acc, Out]) run(dst []Out, values []In) []Out {
-	return s.counter.Run(dst, &s.cell, values)
+	return s.counter.Run(dst, s.settled(), values)
 }
 
 func (s *oneKey[In, Acc, Out]) current() (Out, bool) {
-	r, ok := nextWindow(s.spec, struct{}{}, s.counter, &s.cell)
+	r, ok := nextWindow(s.spec, struct{}{}, s.counter, s.settled())
 	return r.Value, ok
 }
 
 func (s *oneKey[In, Acc, Out]) flush() (partial Out, ok bool) {
-	if s.spec.unfired(s.cell.Seen()) {
+	if s.spec.unfired(s.settled().Seen()) {
 		partial, ok = s.current()
 	}
 	s.restart()
@@ -144,14 +141,14 @@ func (s *oneKey[In, Acc, Out]) appendSnapshot(dst []byte) ([]byte, error) {
 	if err == nil {
 		w := countFormat.Begin(dst)
 		identity{s.spec.String(), s.aggregator, "", layout}.write(w)
-		s.counter.Save(w, &s.cell)
+		s.counter.Save(w, s.settled())
 		dst, err = w.Seal()
 	}
 	return dst, prefixed(err)
 }
 
 func (s *oneKey[In, Acc, Out]) restore(data []byte) error {
-	if s.cell.Seen() > 0 {
+	if s.settled().Seen() > 0 {
 		return errUsed
 	}
 	layout, err := s.counter.Layout()

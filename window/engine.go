@@ -71,10 +71,9 @@ func (s *keyStore[K, S, In, Out]) close() {}
 
 // findAll returns each key's entry, or nil where there is none yet. No entry
 // may be forgotten while they are in use.
-func (s *keyStore[K, S, In, Out]) findAll(keys []K) []*keytable.Entry[K, S] {
-	found := s.found[:len(keys)]
-	s.table.FindAll(found, keys)
-	return found
+func (s *keyStore[K, S, In, Out]) findAll(keys []K) (found []*keytable.Entry[K, S], all bool) {
+	found = s.found[:len(keys)]
+	return found, s.table.FindAll(found, keys)
 }
 
 // admit returns an entry for a new key, or nil if the cap leaves no room.

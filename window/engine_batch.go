@@ -40,7 +40,8 @@ func (e *batchEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
 
 func (e *batchEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 	e.pending = batch.values
-	for i, entry := range e.findAll(keys) {
+	found, _ := e.findAll(keys)
+	for i, entry := range found {
 		if entry == nil {
 			entry = e.table.Find(keys[i])
 		}

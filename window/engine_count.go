@@ -13,7 +13,6 @@ type countEngine[K comparable, In, Acc, Out any] struct {
 	counter   pane.Counter[In, Acc, Out]
 	deadlines slab.Array[Time] // by key id
 
-	cells   [keytable.MaxBatch]*pane.Cell[Acc]
 	firings []pane.Firing[Out]
 	values  []Out
 }
@@ -55,13 +54,9 @@ func (e *countEngine[K, In, Acc, Out]) run(entry *keytable.Entry[K, pane.Cell[Ac
 }
 
 func (e *countEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
-	found, start := e.findAll(keys), 0
-	for i := 0; i < len(found); i++ {
-		if e.options.IdleTimeout == 0 {
-			if i += aimAtCells(e.cells[i:], found[i:]); i == len(found) {
-				break
-			}
-		}
+	found, all := e.findAll(keys)
+	start := 0
+	for i := 0; i < len(found) && (!all || e.options.IdleTimeout > 0); i++ {
 		if found[i] == nil { // an earlier event of this batch may have brought the key
 			if found[i] = e.table.Find(keys[i]); found[i] == nil {
 				found[i] = e.begin(keys[i])
@@ -78,26 +73,13 @@ func (e *countEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 			e.restart(found[i])
 			start = i
 		}
-		e.cells[i] = &found[i].Value
 	}
 	e.scatter(batch, start, len(found))
 }
 
-// aimAtCells takes events for as long as their keys are known, and returns how many.
-func aimAtCells[K comparable, Acc any](cells []*pane.Cell[Acc], found []*keytable.Entry[K, pane.Cell[Acc]]) int {
-	cells = cells[:len(found)]
-	for i, entry := range found {
-		if entry == nil {
-			return i
-		}
-		cells[i] = &entry.Value
-	}
-	return len(found)
-}
-
 // scatter adds events i to j of a mixed batch.
 func (e *countEngine[K, In, Acc, Out]) scatter(batch *events[In], i, j int) {
-	e.firings = e.counter.Scatter(e.firings[:0], e.cells[i:j], batch.values[i:j])
+	e.firings = e.counter.Scatter(e.firings[:0], keytable.Values(e.found[i:j]), batch.values[i:j])
 	for _, f := range e.firings {
 		e.emit(countWindow(&e.spec, e.found[i+f.Index].Key, f.End, f.Value))
 	}

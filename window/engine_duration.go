@@ -104,7 +104,7 @@ func (e *durationEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
 }
 
 func (e *durationEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
-	found := e.findAll(keys)
+	found, _ := e.findAll(keys)
 	e.pending = batch.values
 	for i := 0; i < len(found); {
 		e.locate(batch.time(i))

@@ -48,7 +48,8 @@ func (e *sessionEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
 
 func (e *sessionEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 	e.pending = batch.values
-	for i, entry := range e.findAll(keys) {
+	found, _ := e.findAll(keys)
+	for i, entry := range found {
 		if entry == nil {
 			entry = e.table.Find(keys[i])
 		} else if t := batch.time(i); entry.Value.extend(t, t.Add(e.spec.span), batch.mark(i)) {

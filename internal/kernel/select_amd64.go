@@ -98,3 +98,9 @@ func divideVectors(values []float64, divisor float64) int {
 	}
 	return n
 }
+
+// Prefetch starts to load the cache lines of each target and of the byte last
+// past it. A target may be nil.
+func Prefetch(targets []unsafe.Pointer, last uintptr) {
+	prefetch(unsafe.Slice((*uintptr)(unsafe.Pointer(unsafe.SliceData(targets))), len(targets)), last)
+}

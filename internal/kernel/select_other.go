@@ -2,8 +2,25 @@
 
 package kernel
 
+import (
+	"runtime"
+	"unsafe"
+)
+
 func vectorKernels[O Op, T Lane]() []*Kernels[T] { return nil }
 
 func convertVectors[T, In Number]([]T, []In) int { return 0 }
 
 func divideVectors([]float64, float64) int { return 0 }
+
+// Prefetch loads a byte of each target that is not nil. The loads do not depend
+// on one another, so their cache misses overlap.
+func Prefetch(targets []unsafe.Pointer, _ uintptr) {
+	var sum byte
+	for _, target := range targets {
+		if target != nil {
+			sum += *(*byte)(target)
+		}
+	}
+	runtime.KeepAlive(sum)
+}

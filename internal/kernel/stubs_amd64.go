@@ -165,3 +165,6 @@ func float32ToFloat64(dst *byte, src *byte, n int)
 
 //go:noescape
 func int64ToFloat64(dst *byte, src *byte, n int)
+
+//go:noescape
+func prefetch(targets []uintptr, last uintptr)

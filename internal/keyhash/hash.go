@@ -4,7 +4,6 @@ package keyhash
 
 import (
 	"hash/maphash"
-	"math/bits"
 	"math/rand/v2"
 	"reflect"
 	"unsafe"
@@ -20,18 +19,17 @@ const (
 
 // Hasher hashes keys of one type. Any goroutine may use it.
 type Hasher[K comparable] struct {
+	secret
 	class     class
 	irregular bool // K holds a float or an interface, so Check has work to do
-	secret    [2]uint64
-	seed      maphash.Seed
 }
 
 // New returns a Hasher with a seed of its own.
 func New[K comparable]() Hasher[K] {
 	t := reflect.TypeFor[K]()
-	h := Hasher[K]{irregular: irregular(t), secret: [2]uint64{rand.Uint64(), rand.Uint64()}, seed: maphash.MakeSeed()}
+	h := Hasher[K]{irregular: irregular(t), secret: secret{rand.Uint64(), rand.Uint64(), maphash.MakeSeed()}}
 	switch kind := t.Kind(); {
-	case kind >= reflect.Int && kind <= reflect.Uintptr:
+	case kind >= reflect.Int && kind <= reflect.Uintptr || t.Size() == 0:
 		h.class = integer
 	case kind == reflect.String:
 		h.class = text
@@ -43,9 +41,9 @@ func New[K comparable]() Hasher[K] {
 func (h *Hasher[K]) Hash(key K) uint64 {
 	switch h.class {
 	case integer:
-		return scramble(word(&key), h.secret[0], h.secret[1])
+		return h.word(bitsOf(&key))
 	case text:
-		return h.hashText(*(*string)(unsafe.Pointer(&key)))
+		return h.text(*(*string)(unsafe.Pointer(&key)))
 	}
 	return maphash.Comparable(h.seed, key)
 }
@@ -53,22 +51,25 @@ func (h *Hasher[K]) Hash(key K) uint64 {
 // HashAll sets dst[i] to the hash of keys[i].
 func (h *Hasher[K]) HashAll(dst []uint64, keys []K) {
 	dst = dst[:len(keys)]
-	if h.class != integer {
-		for i, key := range keys {
-			dst[i] = h.Hash(key)
+	switch first := unsafe.Pointer(unsafe.SliceData(keys)); {
+	case h.class == text:
+		h.texts(dst, unsafe.Slice((*string)(first), len(keys)))
+	case h.class == integer && unsafe.Sizeof(keys[0]) == 8:
+		h.words(dst, unsafe.Slice((*uint64)(first), len(keys)))
+	case h.class == integer:
+		for i := range keys {
+			dst[i] = bitsOf(&keys[i])
 		}
-		return
-	}
-	a, b := h.secret[0], h.secret[1]
-	for i := range keys {
-		dst[i] = scramble(word(&keys[i]), a, b)
+		h.words(dst, dst)
+	default:
+		for i, key := range keys {
+			dst[i] = maphash.Comparable(h.seed, key)
+		}
 	}
 }
 
-func (h *Hasher[K]) hashText(s string) uint64 { return maphash.Comparable(h.seed, s) }
-
-// word returns an integer key's bits. The size is a constant in each instantiation.
-func word[K comparable](key *K) uint64 {
+// bitsOf returns an integer key's bits. The size is a constant in each instantiation.
+func bitsOf[K comparable](key *K) uint64 {
 	switch p := unsafe.Pointer(key); unsafe.Sizeof(*key) {
 	case 8:
 		return *(*uint64)(p)
@@ -80,11 +81,4 @@ func word[K comparable](key *K) uint64 {
 		return uint64(*(*uint8)(p))
 	}
 	return 0
-}
-
-// scramble is two rounds of multiply and fold; one leaves patterns in counters.
-func scramble(x, a, b uint64) uint64 {
-	hi, lo := bits.Mul64(x^a, x^b)
-	hi, lo = bits.Mul64(hi^lo, 0x9e3779b97f4a7c15)
-	return hi ^ lo
 }

@@ -1,50 +1,80 @@
 package keytable
 
+import (
+	"unsafe"
+
+	"github.com/sash/sash/internal/kernel"
+)
+
 // MaxBatch is the most keys that one FindAll takes.
 const MaxBatch = 256
 
 // cachedLen is the size up to which a table is taken to fit the nearer caches.
 const cachedLen = 1 << 14
 
-// FindAll sets found[i] to the entry of keys[i], or to nil.
+// scratch is what the passes of FindAll hand on.
+type scratch struct {
+	hashes  [MaxBatch]uint64
+	ids     [MaxBatch]uint32
+	misses  [MaxBatch]uint8
+	targets [MaxBatch]unsafe.Pointer
+}
+
+// FindAll sets found[i] to the entry of keys[i], or to nil, and reports whether
+// it found them all.
 //
-// Each pass is a short loop in which no branch depends on a load, so the
-// processor keeps many cache misses in flight.
-func (t *Table[K, V]) FindAll(found []*Entry[K, V], keys []K) {
-	found, hashes := found[:len(keys)], t.hashes[:len(keys)]
+// It goes in short passes without calls or hard branches, and in a large table
+// each pass prefetches for the next, so that many cache misses are in flight.
+func (t *Table[K, V]) FindAll(found []*Entry[K, V], keys []K) (all bool) {
+	found, hashes, large := found[:len(keys)], t.hashes[:len(keys)], t.len > cachedLen
 	t.hasher.HashAll(hashes, keys)
-	t.guess(found, hashes)
-	if t.len > cachedLen {
-		t.warm(found)
+	if large {
+		t.prefetchHomes(t.targets[:], hashes)
 	}
+	t.guess(t.ids[:], hashes)
+	t.resolve(found, t.ids[:len(keys)])
+	if large {
+		t.prefetch(found)
+	}
+	all = true
+	for _, i := range t.misses[:wrongGuesses(&t.misses, found, keys)] {
+		found[i] = t.probe(keys[i], hashes[i])
+		all = all && found[i] != nil
+	}
+	return all
+}
+
+func (t *Table[K, V]) resolve(found []*Entry[K, V], ids []uint32) {
+	entries, found := t.entries, found[:len(ids)]
+	for i, id := range ids {
+		found[i] = entries.At(id)
+	}
+}
+
+func (t *Table[K, V]) prefetch(found []*Entry[K, V]) {
+	var e Entry[K, V]
+	kernel.Prefetch(unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(&found[0])), len(found)), unsafe.Sizeof(e)-1)
+	for _, offset := range t.text.offsets {
+		targets := t.targets[:len(found)]
+		for i, e := range found {
+			targets[i] = unsafe.Pointer(unsafe.StringData(*stringAt(&e.Key, offset)))
+		}
+		kernel.Prefetch(targets, 0)
+	}
+}
+
+func wrongGuesses[K comparable, V any](wrong *[MaxBatch]uint8, found []*Entry[K, V], keys []K) (n int) {
+	keys = keys[:len(found)]
 	for i, e := range found {
 		if e.Key != keys[i] || e.id == 0 {
-			found[i] = t.probe(keys[i], hashes[i])
+			wrong[uint8(n)] = uint8(i)
+			n++
 		}
 	}
+	return n
 }
 
-// guess picks, for each hash, the likeliest entry of its home bucket.
-func (t *Table[K, V]) guess(found []*Entry[K, V], hashes []uint64) {
-	index, entries := t.index, t.entries // copies stay in registers across the stores
-	found = found[:len(hashes)]
-	for i, hash := range hashes {
-		buckets, at := index.home(hash)
-		found[i] = entries.At(buckets[at].likeliest(hash))
-	}
-}
-
-func (t *Table[K, V]) warm(found []*Entry[K, V]) {
-	var sum uint32
-	for _, e := range found {
-		sum += e.id
-	}
-	for _, offset := range t.text.offsets {
-		for _, e := range found {
-			if s := *stringAt(&e.Key, offset); s != "" {
-				sum += uint32(s[0])
-			}
-		}
-	}
-	t.touched = sum
+// Values returns the entries as pointers to their values, without a copy.
+func Values[K comparable, V any](entries []*Entry[K, V]) []*V {
+	return unsafe.Slice((**V)(unsafe.Pointer(unsafe.SliceData(entries))), len(entries))
 }

@@ -1,6 +1,11 @@
 package keytable
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/sash/sash/internal/kernel"
+)
 
 const (
 	bucketSlots    = 6
@@ -64,6 +69,39 @@ func newIndex() index {
 
 func (x *index) home(hash uint64) (*segment, uint8) {
 	return x.segments[hash>>(x.shift&63)], uint8(hash >> 8)
+}
+
+// candidate returns the next id that may be hash's, or 0. The search starts at
+// from, which counts 8 for a bucket past the home one, and goes on at next.
+func (x *index) candidate(hash uint64, from uint) (id uint32, next uint) {
+	for buckets, home := x.home(hash); from < 8*segmentBuckets; from = from | 7 + 1 {
+		b := &buckets[home+uint8(from/8)]
+		if slots := b.match(hash) >> (from % 8 * 8); slots != 0 {
+			from += first(slots)
+			return b.ids[from%8], from + 1
+		}
+		if !b.overflowed() {
+			break
+		}
+	}
+	return 0, 0
+}
+
+// guess sets ids[i] to the likeliest id for hashes[i].
+func (x *index) guess(ids []uint32, hashes []uint64) {
+	segments, shift, ids := x.segments, x.shift&63, ids[:len(hashes)]
+	for i, hash := range hashes {
+		ids[i] = segments[hash>>shift][uint8(hash>>8)].likeliest(hash)
+	}
+}
+
+func (x *index) prefetchHomes(scratch []unsafe.Pointer, hashes []uint64) {
+	scratch = scratch[:len(hashes)]
+	for i, hash := range hashes {
+		buckets, at := x.home(hash)
+		scratch[i] = unsafe.Add(unsafe.Pointer(buckets), uintptr(at)*unsafe.Sizeof(bucket{})) // indexing would load, to check for nil
+	}
+	kernel.Prefetch(scratch, 0)
 }
 
 func (x *index) load(hash uint64) *segmentLoad { return x.loads[hash>>(x.shift&63)] }

@@ -8,6 +8,7 @@ package keytable
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/sash/sash/internal/keyhash"
 	"github.com/sash/sash/internal/slab"
@@ -18,12 +19,12 @@ const MaxLen = 1 << 30
 
 // Entry is a key and its state.
 type Entry[K comparable, V any] struct {
-	Key K
-	id  uint32 // its own index while live, else that of the next free entry
+	Value V // first, so that a pointer to the entry is one to its value
+	Key   K
+	id    uint32 // its own index while live, else that of the next free entry
 	// Word is the owner's, and zero in a new entry. It stands here, not in
 	// Value, because it fills what would be padding.
-	Word  uint32
-	Value V
+	Word uint32
 }
 
 // ID returns the entry's number: above 0, dense, and reused after Delete.
@@ -39,8 +40,7 @@ type Table[K comparable, V any] struct {
 	len     int
 	text    textStore[K]
 	sweep   uint32 // the entry whose strings were last copied afresh
-	hashes  [MaxBatch]uint64
-	touched uint32 // keeps the loads that warm the cache from being optimised away
+	scratch
 }
 
 // New returns an empty table.
@@ -71,18 +71,10 @@ func (t *Table[K, V]) All() iter.Seq[*Entry[K, V]] {
 func (t *Table[K, V]) Find(key K) *Entry[K, V] { return t.probe(key, t.hasher.Hash(key)) }
 
 func (t *Table[K, V]) probe(key K, hash uint64) *Entry[K, V] {
-	buckets, at := t.home(hash)
-	for range len(buckets) {
-		b := &buckets[at]
-		for slots := b.match(hash); slots != 0; slots &= slots - 1 {
-			if e := t.At(b.ids[first(slots)]); e.Key == key {
-				return e
-			}
+	for id, from := t.candidate(hash, 0); id != 0; id, from = t.candidate(hash, from) {
+		if e := t.At(id); e.Key == key {
+			return e
 		}
-		if !b.overflowed() {
-			break
-		}
-		at++
 	}
 	return nil
 }
@@ -131,11 +123,12 @@ func (t *Table[K, V]) Delete(e *Entry[K, V]) {
 // split shares the keys of hash's segment with a new one.
 func (t *Table[K, V]) split(hash uint64) {
 	var buffer [denseLoad]uint32
-	ids := t.divide(hash, buffer[:0])
-	for _, id := range ids {
-		t.touched += t.At(id).id
-	}
-	for _, id := range ids {
-		t.link(t.hasher.Hash(t.At(id).Key), id)
+	for ids := range slices.Chunk(t.divide(hash, buffer[:0]), MaxBatch) {
+		var found [MaxBatch]*Entry[K, V]
+		t.resolve(found[:], ids)
+		t.prefetch(found[:len(ids)])
+		for i, id := range ids {
+			t.link(t.hasher.Hash(found[i].Key), id)
+		}
 	}
 }

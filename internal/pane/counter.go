@@ -61,7 +61,7 @@ func New[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) Counter[In,
 }
 
 // LaneSource is a built-in aggregator that is one operator over numbers. Its
-// Counter runs on vector kernels, and has an Adder method.
+// Counter runs on vector kernels.
 type LaneSource[In, Out any] interface {
 	Lane(shape Shape) Lane[In, Out]
 }
@@ -69,6 +69,23 @@ type LaneSource[In, Out any] interface {
 // Lane is a Counter whose accumulator is the bits of one number.
 type Lane[In, Out any] interface {
 	Counter[In, uint64, Out]
-	// Adder returns Run for one value, for the only key of a reserved Counter.
-	Adder(c *Cell[uint64]) func(In) (Out, bool)
+	Adder[In, uint64, Out]
+}
+
+// An Adder has a quick way to add one value to a cell.
+type Adder[In, Acc, Out any] interface {
+	// Adder returns Run for one value. It moves part of the cell's state to the tip.
+	Adder(c *Cell[Acc]) func(*Tip, In) (Out, bool)
+	// Settle moves that state back. It comes before any other use of the cell.
+	Settle(c *Cell[Acc], tip *Tip)
+}
+
+// Tip is all that most single adds touch. Its owner embeds it, since each
+// pointer on the way to it would cost a third of an add. The zero Tip is empty.
+type Tip struct {
+	folds   [2]uint64
+	slots   []uint64
+	at, end int
+	lead    int
+	start   int // the value of at when the tip was filled
 }

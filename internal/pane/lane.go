@@ -35,7 +35,7 @@ func (l *lane[In, Out, T, O]) Start(c *Cell[uint64]) {
 
 // finish turns the fold of the window that ends at position end into its result.
 func (l *lane[In, Out, T, O]) finish(fold T, end int64) Out {
-	if l.mean {
+	if kernel.IsFloat[T]() && l.mean {
 		fold /= T(min(end, int64(l.Size)))
 	}
 	return Out(fold)
@@ -107,37 +107,6 @@ func fillUntilFull[O kernel.Op, T kernel.Lane, In kernel.Number](cells []*Cell[u
 		}
 	}
 	return len(cells)
-}
-
-// Adder must not be inlined: the calls inside its closures would then not be.
-//
-//go:noinline
-func (l *lane[In, Out, T, O]) Adder(cell *Cell[uint64]) func(In) (Out, bool) {
-	c := typed[T](cell)
-	if l.Slide > 1 || l.Size == 1 {
-		return func(v In) (Out, bool) {
-			c.Open = kernel.Combine[O](c.Open, T(v))
-			if c.Left--; c.Left > 0 {
-				return 0, false
-			}
-			if fold, fires := l.closePane(c); fires {
-				return l.finish(fold, c.Seen()), true
-			}
-			return 0, false
-		}
-	}
-	// Each value is a pane, and the ring is one page.
-	h, page, stride, lead := l.slider.head(c), l.pool.pages[0], l.pool.stride, l.lead
-	return func(v In) (Out, bool) {
-		at := int(h.current-1)*stride + int(h.at)
-		out := l.finish(push[O](h, page[at+lead], T(v)), c.End)
-		page[at] = T(v)
-		c.End++
-		if h.at++; h.at == h.end {
-			l.advance(h)
-		}
-		return out, true
-	}
 }
 
 func (l *lane[In, Out, T, O]) Next(cell *Cell[uint64]) Out {

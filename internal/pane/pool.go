@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/slab"
 )
 
@@ -55,6 +56,18 @@ func (p *pool[T]) slots(chunk uint32) []T {
 
 func (p *pool[T]) next(chunk uint32) uint32 { return p.links.At(chunk).next }
 func (p *pool[T]) prev(chunk uint32) uint32 { return p.links.At(chunk).prev }
+
+// prefetch starts to load a chunk that the next step needs, and its link.
+func (p *pool[T]) prefetch(chunk uint32) {
+	const line = 64
+	slots := p.slots(chunk)
+	targets := [8]unsafe.Pointer{unsafe.Pointer(p.links.At(chunk))}
+	n, size := 1, uintptr(len(slots))*unsafe.Sizeof(slots[0])
+	for at := uintptr(0); at < size && n < len(targets); at, n = at+2*line, n+1 {
+		targets[n] = unsafe.Add(unsafe.Pointer(&slots[0]), at)
+	}
+	kernel.Prefetch(targets[:n], line)
+}
 
 // extend adds a chunk to a ring after the given one, or starts a ring if that is 0.
 func (p *pool[T]) extend(after uint32) uint32 {

@@ -118,6 +118,10 @@ func (s *slider[Acc]) advance(h *head[Acc]) {
 		s.set(&s.pool.slots(h.scanned)[n], &later[0])
 	}
 	s.suffix(s.pool.slots(h.scanned)[:n+1])
+	if s.half > distantHalf {
+		s.pool.prefetch(s.pool.next(h.current))
+		s.pool.prefetch(s.pool.prev(h.scanned))
+	}
 }
 
 // step moves h to the start of the next chunk.

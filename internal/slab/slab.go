@@ -14,34 +14,26 @@ const pageBytes = 16 << 10
 // is empty.
 type Array[T any] struct {
 	pages []*T // each is the first of 1<<shift elements
-	shift uint8
-	mask  uint32
+}
+
+// shift is a constant in each instantiation.
+func (a *Array[T]) shift() int {
+	return bits.Len32(uint32(pageBytes / 2 / max(1, unsafe.Sizeof(*a.pages[0]))))
 }
 
 // Cap returns the number of elements that exist.
-func (a *Array[T]) Cap() int { return len(a.pages) << a.shift }
+func (a *Array[T]) Cap() int { return len(a.pages) << a.shift() }
 
 // Reach makes elements 0 to i exist. New ones are zero.
 func (a *Array[T]) Reach(i uint32) {
-	if uint(i>>a.shift) >= uint(len(a.pages)) {
-		a.grow(i)
-	}
-}
-
-func (a *Array[T]) grow(i uint32) {
-	if len(a.pages) == 0 {
-		var element T
-		perPage := max(1, pageBytes/max(1, unsafe.Sizeof(element)))
-		a.shift = uint8(bits.Len(uint(perPage)) - 1)
-		a.mask = 1<<a.shift - 1
-	}
-	for uint(i>>a.shift) >= uint(len(a.pages)) {
-		a.pages = append(a.pages, &make([]T, 1<<a.shift)[0])
+	for uint(i>>a.shift()) >= uint(len(a.pages)) {
+		a.pages = append(a.pages, &make([]T, 1<<a.shift())[0])
 	}
 }
 
 // At returns element i, and panics if it does not exist.
 func (a *Array[T]) At(i uint32) *T {
-	page := a.pages[i>>(a.shift&31)]
-	return (*T)(unsafe.Add(unsafe.Pointer(page), uintptr(i&a.mask)*unsafe.Sizeof(*page)))
+	size := unsafe.Sizeof(*a.pages[0])
+	shift := bits.Len32(uint32(pageBytes / 2 / max(1, size))) // calling a.shift would keep At from being inlined
+	return (*T)(unsafe.Add(unsafe.Pointer(a.pages[i>>shift]), uintptr(i&(1<<shift-1))*size))
 }

@@ -29,6 +29,7 @@ func main() {
 		divide(set)
 	}
 	conversions()
+	prefetch()
 	build.Generate()
 }
 

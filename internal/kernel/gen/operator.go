@@ -6,6 +6,7 @@ import (
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 // kernel emits the routines of one operator, type and instruction set.
@@ -14,7 +15,8 @@ type kernel struct {
 	op       string
 	float    bool
 	identity vec
-	sign     vec // for the maximum of floats
+	sign     vec  // for the maximum of floats
+	noNaN    bool // the code being emitted meets none
 }
 
 // begin opens a routine. In its signature, T is the element type.
@@ -55,6 +57,8 @@ func (k *kernel) combine(a operand.Op, b vec) vec {
 		return k.minInt(a, b)
 	case !k.float:
 		return k.maxInt(a, b)
+	case k.noNaN: // VRANGEPD orders the zeros as Go does, but passes a NaN over
+		return emit(k, build.VRANGEPD, operand.U8(map[string]int{"Min": 4, "Max": 5}[k.op]), a, b)
 	}
 	// Given a NaN or two zeros, these instructions return one fixed operand. Both
 	// orders, or-ed, give Go's answer: a NaN stays one, and −0 is below +0.
@@ -91,4 +95,39 @@ func (k *kernel) across(vectors []vec) vec {
 		vectors = fewer
 	}
 	return vectors[0]
+}
+
+// scanLoop repeats step for whole vectors. For the minimum and maximum of
+// floats, a quicker loop goes first, until a NaN turns up in the two vectors
+// that start or peek returns.
+func (k *kernel) scanLoop(n gp, start, peek func() (operand.Op, vec), step func()) {
+	if k.float && k.op != "Sum" && k.lanes() == 8 {
+		leaveAtNaN := func(a operand.Op, b vec) {
+			unordered := build.K()
+			build.VCMPPD(operand.U8(3), a, b, unordered)
+			build.KORTESTB(unordered, unordered)
+			build.JNZ(operand.LabelRef("quick_done"))
+		}
+		leaveAtNaN(start())
+		k.noNaN = true
+		repeat("quick", n, k.lanes(), func() {
+			leaveAtNaN(peek())
+			step()
+		})
+		k.noNaN = false
+	}
+	repeat("vector", n, k.lanes(), step)
+}
+
+// intoMasked combines the lanes of mask into acc.
+func (k *kernel) intoMasked(from mem, mask reg.Register, acc vec) {
+	instruction := map[string]func(...operand.Op){"Sum": build.VPADDQ, "Min": build.VPMINSQ, "Max": build.VPMAXSQ}[k.op]
+	if k.float {
+		instruction = map[string]func(...operand.Op){"Sum": build.VADDPD}[k.op]
+	}
+	if instruction != nil && k.lanes() == 8 {
+		instruction(from, acc, mask, acc)
+	} else {
+		k.into(k.loadMasked(from, mask, k.identity), acc)
+	}
 }

@@ -30,7 +30,7 @@ func (k *kernel) fold() {
 	}
 	repeat("four", n, len(accs)*k.lanes(), step(accs))
 	repeat("one", n, k.lanes(), step(accs[1:2]))
-	unlessZero("reduce", n, func() { k.into(k.loadMasked(mem{Base: src}, k.mask(n), k.identity), accs[2]) })
+	unlessZero("reduce", n, func() { k.intoMasked(mem{Base: src}, k.mask(n), accs[2]) })
 	result(0, k.scan(k.combine(k.combine(accs[0], accs[1]), k.combine(accs[2], accs[3])), k.down))
 	leave()
 }
@@ -61,9 +61,12 @@ func (k *kernel) folds() {
 			starts = append(starts, mem{Base: c}, mem{Base: c, Index: stride, Scale: 1}, mem{Base: c, Index: stride, Scale: 2}, mem{Base: c, Index: triple, Scale: 1})
 			accs = append(accs, k.load(k.identity), k.load(k.identity), k.load(k.identity), k.load(k.identity))
 		}
+		for i := 0; i < len(starts); i += 2 { // short windows are too much work a byte for the hardware to run ahead
+			build.PREFETCHT0(starts[i].Offset(2048))
+		}
 		masked := func(mask reg.Register) {
 			for i, acc := range accs {
-				k.into(k.loadMasked(starts[i], mask, k.identity), acc)
+				k.intoMasked(starts[i], mask, acc)
 			}
 		}
 		unlessZero("aligned", head, func() {
@@ -124,7 +127,9 @@ func (k *kernel) suffix() {
 	build.SUBQ(tail, n)
 	build.LEAQ(mem{Base: at, Index: n, Scale: 8}, at)
 	unlessZero("whole", tail, func() { step(access{k, k.mask(tail)}) })
-	repeat("vector", n, k.lanes(), func() {
+	start := func() (operand.Op, vec) { return carry, carry }
+	peek := func() (operand.Op, vec) { return mem{Base: at, Disp: -k.bytes()}, k.identity }
+	k.scanLoop(n, start, peek, func() {
 		advance(-k.bytes(), at)
 		step(access{k, nil})
 	})
@@ -145,7 +150,9 @@ func (k *kernel) slide() {
 		k.into(total, a)
 		k.into(total, b)
 	}
-	repeat("vector", n, k.lanes(), func() {
+	start := func() (operand.Op, vec) { return a, b }
+	peek := func() (operand.Op, vec) { return mem{Base: old}, k.load(mem{Base: src}) }
+	k.scanLoop(n, start, peek, func() {
 		step(access{k, nil})
 		advance(k.bytes(), dst, old, ring, src)
 	})
@@ -192,4 +199,19 @@ func conversions() {
 		})
 		leave()
 	}
+}
+
+func prefetch() {
+	build.TEXT("prefetch", build.NOSPLIT, "func(targets []uintptr, last uintptr)")
+	build.Pragma("noescape")
+	at, n := slice("targets")
+	last := param("last")
+	repeat("target", n, 1, func() {
+		target := build.GP64()
+		build.MOVQ(mem{Base: at}, target)
+		build.PREFETCHT0(mem{Base: target})
+		build.PREFETCHT0(mem{Base: target, Index: last, Scale: 1})
+		advance(8, at)
+	})
+	build.RET()
 }

@@ -1,0 +1,53 @@
+package keyhash
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"unsafe"
+)
+
+// secret hashes integers and strings. Its loops are not generic on purpose:
+// generic code is compiled in the user's package, which cannot inline the plain
+// functions of a package that it does not import.
+type secret struct {
+	a, b uint64
+	seed maphash.Seed
+}
+
+// mix is two rounds of multiply and fold; one leaves patterns in counters.
+func mix(x, y, length uint64) uint64 {
+	hi, lo := bits.Mul64(x, y)
+	hi, lo = bits.Mul64(hi^lo, 0x9e3779b97f4a7c15+2*length)
+	return hi ^ lo
+}
+
+func (s *secret) word(x uint64) uint64 { return mix(x^s.a, x^s.b, 0) }
+
+func (s *secret) words(dst, keys []uint64) {
+	a, b, dst := s.a, s.b, dst[:len(keys)]
+	for i, x := range keys {
+		dst[i] = mix(x^a, x^b, 0)
+	}
+}
+
+// text takes most keys, those of 4 to 16 bytes, as two words that may overlap.
+func (s *secret) text(key string) uint64 {
+	var x, y uint64
+	switch raw, n := unsafe.Slice(unsafe.StringData(key), len(key)), len(key); {
+	case n > 16 || n < 4:
+		return maphash.Comparable(s.seed, key)
+	case n >= 8:
+		x, y = binary.LittleEndian.Uint64(raw), binary.LittleEndian.Uint64(raw[n-8:])
+	default:
+		x, y = uint64(binary.LittleEndian.Uint32(raw)), uint64(binary.LittleEndian.Uint32(raw[n-4:]))
+	}
+	return mix(x^s.a, y^s.b, uint64(len(key)))
+}
+
+func (s *secret) texts(dst []uint64, keys []string) {
+	dst = dst[:len(keys)]
+	for i, key := range keys {
+		dst[i] = s.text(key)
+	}
+}
