@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/sash/sash/internal/pause"
 )
 
 // The reasons for which a push is refused.
@@ -59,10 +61,19 @@ func (q *Queue[T]) TryPush(v T) error {
 			}
 			return ErrFull
 		}
+		if pause.Enabled {
+			pause.At("queue about to claim")
+		}
 		if q.tail.CompareAndSwap(position, position+1) {
+			if pause.Enabled {
+				pause.At("queue claimed")
+			}
 			slot := position & uint64(len(q.values)-1)
 			q.values[slot] = v
 			q.stamps[slot].Store(uint32(position + 1)) // hands the slot over
+			if pause.Enabled {
+				pause.At("queue stamped")
+			}
 			return nil
 		}
 	}

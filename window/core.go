@@ -26,35 +26,10 @@ type core[K comparable, In, Out any] struct {
 	delivering bool
 }
 
-// tickAt returns the last tick at or before t. A duration window ticks once a
-// slide, which keeps its timers on the wheel's lowest level; others tick in
-// nanoseconds.
-func (c *core[K, In, Out]) tickAt(t Time) int64 {
-	if c.spec.slide == 0 {
-		return int64(t)
-	}
-	// No window ends outside these bounds, and inside them nothing overflows.
-	t = min(max(t, MinTime), MaxTime.Add(MaxDuration))
-	slide, offset := int64(c.spec.slide), int64(c.spec.offset)
-	tick, phase := (int64(t)-offset)/slide, (int64(t)-offset)%slide
-	if phase < 0 {
-		tick--
-	}
-	return tick
-}
-
-// timeOf returns the instant of a tick.
-func (c *core[K, In, Out]) timeOf(tick int64) Time {
-	if c.spec.slide == 0 {
-		return Time(tick)
-	}
-	return Time(tick*int64(c.spec.slide) + int64(c.spec.offset))
-}
-
 // schedule sets or moves a key's timer.
 func (c *core[K, In, Out]) schedule(id uint32, tick int64) {
 	c.timers.Schedule(id, tick)
-	c.due = min(c.due, c.timeOf(tick))
+	c.due = min(c.due, c.spec.timeOf(tick))
 }
 
 // scheduleBy makes a key's timer go off at tick or before.

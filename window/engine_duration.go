@@ -56,16 +56,9 @@ func newDurationEngine[K comparable, In, Acc, Out any](c *core[K, In, Out], ops 
 // horizon is the next end of a window: up to there, no event's fate changes.
 func (e *durationEngine[K, In, Acc, Out]) horizon() Time {
 	if e.watermark >= e.openEnd {
-		e.reopen()
+		e.open, e.openEnd = e.spec.tickAt(e.watermark)+1, e.spec.NextEnd(e.watermark)
 	}
 	return e.openEnd
-}
-
-func (e *durationEngine[K, In, Acc, Out]) reopen() {
-	e.open, e.openEnd = e.tickAt(e.watermark)+1, never
-	if e.timeOf(e.open-1) < MaxTime.Add(e.spec.span) { // else no event can be in it
-		e.openEnd = e.timeOf(e.open)
-	}
 }
 
 // locate points e.pane at the pane of t.
@@ -77,8 +70,8 @@ func (e *durationEngine[K, In, Acc, Out]) locate(t Time) {
 
 func (e *durationEngine[K, In, Acc, Out]) paneOf(t Time) paneSpan {
 	size, slide := e.spec.span, e.spec.slide
-	first, last := e.tickAt(t)+1, e.tickAt(t.Add(size))
-	firstEnd, lastStart := e.timeOf(first), e.timeOf(last).Add(-size)
+	first, last := e.spec.tickAt(t)+1, e.spec.tickAt(t.Add(size))
+	firstEnd, lastStart := e.spec.timeOf(first), e.spec.timeOf(last).Add(-size)
 	return paneSpan{
 		start: max(firstEnd.Add(-slide), lastStart),
 		end:   min(firstEnd, lastStart.Add(slide)),
@@ -197,7 +190,7 @@ func (e *durationEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, newestPa
 }
 
 func (e *durationEngine[K, In, Acc, Out]) result(entry *keytable.Entry[K, newestPane[Acc]], window int64, partial bool) Result[K, Out] {
-	end := e.timeOf(window)
+	end := e.spec.timeOf(window)
 	r := Result[K, Out]{Key: entry.Key, Start: end.Add(-e.spec.span), End: end, Partial: partial}
 	if entry.Word == 0 {
 		r.Value = e.ops.Result(&entry.Value.acc)

@@ -1,5 +1,7 @@
 package window
 
+import "github.com/sash/sash/internal/kernel"
+
 // events is a batch in columns, without its keys.
 type events[In any] struct {
 	values []In
@@ -40,17 +42,13 @@ func (e *events[In]) within(i int, start, end Time) int {
 	if len(e.times) == 1 && start <= e.times[0] && e.times[0] < end {
 		return len(e.values)
 	}
+	if i == 1 && len(e.times) >= 32 && start <= e.times[len(e.times)-1] && e.times[len(e.times)-1] < end { // then most likely all are
+		if earliest, latest := kernel.Bounds(e.times); start <= earliest && latest < end {
+			return len(e.times)
+		}
+	}
 	for i < len(e.times) && uint64(e.times[i]-start) < uint64(end-start) {
 		i++
 	}
 	return i
-}
-
-// bounds returns the earliest and the latest of at least one time.
-func bounds(times []Time) (earliest, latest Time) {
-	earliest, latest = times[0], times[0]
-	for _, t := range times {
-		earliest, latest = min(earliest, t), max(latest, t)
-	}
-	return earliest, latest
 }

@@ -136,7 +136,7 @@ func (k *Keyed[K, In, Out]) Advance(t Time) {
 }
 
 func (k *Keyed[K, In, Out]) expire() {
-	now := k.tickAt(k.watermark)
+	now := k.spec.tickAt(k.watermark)
 	if k.closing {
 		now = math.MaxInt64
 	}
@@ -150,7 +150,7 @@ func (k *Keyed[K, In, Out]) expire() {
 	}
 	k.due = never
 	if tick, ok := k.timers.Next(); ok {
-		k.due = k.timeOf(tick)
+		k.due = k.spec.timeOf(tick)
 	}
 	k.deliver()
 }

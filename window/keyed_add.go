@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/keytable"
 )
 
@@ -91,7 +92,7 @@ func (k *Keyed[K, In, Out]) check(keys []K, times, marks []Time, values []In) er
 	if !k.timed || len(times) == 0 {
 		return nil
 	}
-	if earliest, latest := bounds(times); earliest < MinTime || latest > MaxTime {
+	if earliest, latest := kernel.Bounds(times); earliest < MinTime || latest > MaxTime {
 		for i, t := range times {
 			if err := t.Validate(); err != nil {
 				return fmt.Errorf("%w (event %d)", err, i)
@@ -141,6 +142,12 @@ func (k *Keyed[K, In, Out]) addChunk(keys []K, rest *events[In]) int {
 // the chunk where that reaches the horizon, and returns the watermark after it.
 func (k *Keyed[K, In, Out]) follow(chunk *events[In], horizon Time) Time {
 	marks, mark, lag := k.marks[:len(chunk.values)], k.watermark, k.options.Watermark.lag
+	if horizon != never { // then marks matter only once they reach it
+		_, newest := kernel.Bounds(chunk.times)
+		if after := max(newest.Add(-lag), chunk.mark(len(marks)-1)); after < horizon {
+			return after
+		}
+	}
 	for i := range marks {
 		if mark = max(mark, chunk.mark(i)); mark >= horizon && i > 0 {
 			marks = marks[:i]

@@ -44,7 +44,7 @@ func (e *durationEngine[K, In, Acc, Out]) save(w *snapshot.Writer, keys *snapsho
 }
 
 func (e *durationEngine[K, In, Acc, Out]) load(r *snapshot.Reader, key K, watermark Time) {
-	entry, open := e.restored(r, key), e.tickAt(watermark)+1
+	entry, open := e.restored(r, key), e.spec.tickAt(watermark)+1
 	least := MinTime.Add(-e.spec.slide)
 	for older := r.Len(); older >= 0 && r.Err() == nil; older-- {
 		start := readTime(r, least, MaxTime)

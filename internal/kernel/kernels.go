@@ -95,3 +95,18 @@ func Divide(values []float64, divisor float64) {
 		values[i] /= divisor
 	}
 }
+
+var leastInt, greatestInt = For[Min, int64](), For[Max, int64]()
+
+// Bounds returns the least and the greatest of at least one value.
+func Bounds[T ~int64](values []T) (least, greatest T) {
+	if len(values) < 32 {
+		least, greatest = values[0], values[0]
+		for _, v := range values {
+			least, greatest = min(least, v), max(greatest, v)
+		}
+		return least, greatest
+	}
+	ints, _ := View[int64](values)
+	return T(leastInt.Fold(ints)), T(greatestInt.Fold(ints))
+}

@@ -1,0 +1,112 @@
+package batch
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sash/sash/internal/goroutine"
+	"github.com/sash/sash/window"
+)
+
+const maxResults = 1024
+
+// delivery is how shards reach the user's sink and hooks.
+type delivery[K comparable, Out any] struct {
+	sink Sink[K, Out]
+	// turn is held by the shard that is in the sink or a hook. It is a channel
+	// so that waiting can be cut short, and nil if shards need not take turns.
+	turn    chan struct{}
+	calling atomic.Int32 // shards that are in one
+
+	sinkErr     atomic.Pointer[error]
+	mu          sync.Mutex
+	undelivered []window.Result[K, Out] // after sinkErr
+}
+
+func (d *delivery[K, Out]) initDelivery(sink Sink[K, Out], options Options) {
+	if d.sink = sink; options.Shards > 1 && !options.ConcurrentSink {
+		d.turn = make(chan struct{}, 1)
+	}
+}
+
+// enter takes the turn, or reports false if the pipeline has halted.
+func (p *Pipeline[K, In, Out]) enter() bool {
+	if p.turn != nil {
+		select {
+		case p.turn <- struct{}{}:
+		case <-p.alive.Done():
+		}
+	}
+	p.calling.Add(1)
+	return !p.halted()
+}
+
+func (p *Pipeline[K, In, Out]) leave() {
+	if p.calling.Add(-1); p.turn != nil {
+		<-p.turn
+	}
+}
+
+// onOwnShard reports whether the caller is this pipeline's sink or hook.
+func (p *Pipeline[K, In, Out]) onOwnShard() bool {
+	if p.calling.Load() == 0 {
+		return false
+	}
+	caller := goroutine.Current()
+	return slices.ContainsFunc(p.shards, func(s *shard[K, In, Out]) bool {
+		id := s.id.Load()
+		return id != nil && *id == caller
+	})
+}
+
+func (p *Pipeline[K, In, Out]) hook(slot *atomic.Pointer[func(window.Event[K, In])]) func(window.Event[K, In]) {
+	return func(e window.Event[K, In]) {
+		if hook := slot.Load(); hook != nil && *hook != nil && p.enter() {
+			(*hook)(e)
+			p.leave()
+		}
+	}
+}
+
+func (s *shard[K, In, Out]) emit(r window.Result[K, Out]) {
+	if p := s.p; p.options.Time.mode == processing && int64(r.Start) < p.started.Load() && s.byDuration {
+		r.Partial = true
+	}
+	if s.results = append(s.results, r); len(s.results) == maxResults {
+		s.deliver()
+	}
+}
+
+// deliver publishes the shard's counts and hands its results to the sink.
+func (s *shard[K, In, Out]) deliver() {
+	if !s.p.halted() {
+		s.counts.publish(s.engine.Stats())
+	}
+	if len(s.results) == 0 {
+		return
+	}
+	if s.p.enter() {
+		s.callSink()
+		s.p.leave()
+	}
+	clear(s.results)
+	s.results = s.results[:0]
+}
+
+func (s *shard[K, In, Out]) callSink() {
+	p := s.p
+	if p.sinkErr.Load() == nil {
+		err := p.sink(p.alive, s.results)
+		if err == nil {
+			s.counts.delivered.Add(uint64(len(s.results)))
+			return
+		}
+		p.sinkErr.CompareAndSwap(nil, new(fmt.Errorf("batch: sink: %w", err)))
+		p.stopInput(*p.sinkErr.Load())
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.undelivered = append(p.undelivered, s.results...)
+}

@@ -1,0 +1,143 @@
+package batch
+
+import (
+	"math/bits"
+
+	"github.com/sash/sash/window"
+)
+
+const maxParcelLen = 1024
+
+// columns is a batch of events. It has times and marks only where they are needed.
+type columns[K comparable, In any] struct {
+	keys         []K
+	values       []In
+	times, marks []window.Time
+}
+
+func makeColumns[K comparable, In any](n int, times, marks bool) columns[K, In] {
+	c := columns[K, In]{keys: make([]K, 0, n), values: make([]In, 0, n)}
+	if times {
+		c.times = make([]window.Time, 0, n)
+	}
+	if marks {
+		c.marks = make([]window.Time, 0, n)
+	}
+	return c
+}
+
+func (c *columns[K, In]) slice(i, j int) columns[K, In] {
+	part := columns[K, In]{keys: c.keys[i:j], values: c.values[i:j]}
+	if len(c.times) > 0 {
+		part.times = c.times[i:j]
+	}
+	return part
+}
+
+// parcel is what a shard's channel carries: a pooled batch, or the barrier.
+type parcel[K comparable, In, Out any] struct {
+	columns[K, In]
+	pointers bool // keys or values may hold some
+	// after is how many single events come before it. That gives the shard one
+	// order for its queue and its channel.
+	after uint64
+	// at is the time that the shard moves to first: in processing time the
+	// events' stamp, and otherwise the watermark before them.
+	at      window.Time
+	barrier *barrier[K, In, Out]
+}
+
+func (c *parcel[K, In, Out]) empty() {
+	if c.pointers {
+		clear(c.keys)
+		clear(c.values)
+	}
+	c.keys, c.values, c.times, c.marks = c.keys[:0], c.values[:0], c.times[:0], c.marks[:0]
+}
+
+func (p *Pipeline[K, In, Out]) parcelLen() int { return min(maxParcelLen, p.options.QueueSize) }
+
+func (p *Pipeline[K, In, Out]) parcelsPerShard() int {
+	return max(2, 4*p.options.QueueSize/maxParcelLen)
+}
+
+func (p *Pipeline[K, In, Out]) fillPools() {
+	stamped := p.timed && p.options.Time.mode != processing
+	for _, s := range p.shards {
+		for range cap(s.pool) {
+			s.pool <- &parcel[K, In, Out]{columns: makeColumns[K, In](p.parcelLen(), stamped, p.follows()), pointers: s.staged.pointers}
+		}
+	}
+}
+
+// route says which events of a chunk go to which shard.
+type route struct {
+	ends  [MaxShards + 1]uint16 // shard i has order[ends[i]:ends[i+1]]
+	order [maxParcelLen]uint16  // unused if one shard has them all
+}
+
+func (r *route) len(shard int) int { return int(r.ends[shard+1] - r.ends[shard]) }
+
+func (p *Pipeline[K, In, Out]) route(r *route, keys []K) {
+	if len(p.shards) == 1 {
+		r.ends[1] = uint16(len(keys))
+		return
+	}
+	var hashes [maxParcelLen]uint64
+	p.hasher.HashAll(hashes[:], keys)
+	r.sort(hashes[:len(keys)], len(p.shards))
+}
+
+// sort orders events by shard. It goes through a bitmap for each shard, since a
+// counting sort would make each store wait for the one before.
+func (r *route) sort(hashes []uint64, shards int) {
+	const words = maxParcelLen / 64
+	var planes [8][words]uint64 // planes[b] has bit b of each event's shard
+	depth := bits.Len(uint(shards - 1))
+	for b := range depth {
+		for w := 0; w*64 < len(hashes); w++ {
+			var word uint64
+			block := hashes[w*64 : min(w*64+64, len(hashes))]
+			for i := len(block) - 1; i >= 0; i-- {
+				word = word<<1 | block[i]>>32*uint64(shards)>>(32+b&7)&1
+			}
+			planes[b][w] = word
+		}
+	}
+	n := 0
+	for shard := range shards {
+		for w := 0; w*64 < len(hashes); w++ {
+			members := ^uint64(0) >> max(0, w*64+64-len(hashes))
+			for b := range depth {
+				members &= planes[b][w] ^ (uint64(shard>>b&1) - 1)
+			}
+			for ; members != 0; members &= members - 1 {
+				r.order[n%maxParcelLen] = uint16(w*64 + bits.TrailingZeros64(members))
+				n++
+			}
+		}
+		r.ends[shard+1] = uint16(n)
+	}
+}
+
+// pack copies each event into its shard's parcel.
+func pack[K comparable, In, Out any](parcels []*parcel[K, In, Out], r *route, chunk *columns[K, In]) {
+	for i, c := range parcels {
+		if c != nil {
+			order := r.order[r.ends[i]:r.ends[i+1]]
+			c.keys, c.values = pick(c.keys, chunk.keys, order), pick(c.values, chunk.values, order)
+			c.times, c.marks = pick(c.times, chunk.times, order), pick(c.marks, chunk.marks, order)
+		}
+	}
+}
+
+func pick[T any](dst, src []T, order []uint16) []T {
+	if len(src) <= len(order) { // all of them, or a column that is absent
+		return append(dst, src...)
+	}
+	dst = dst[:len(order)]
+	for i, at := range order {
+		dst[i] = src[at]
+	}
+	return dst
+}

@@ -1,0 +1,108 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/sash/sash/aggregate"
+	"github.com/sash/sash/internal/clock"
+	"github.com/sash/sash/internal/keyhash"
+	"github.com/sash/sash/window"
+)
+
+const (
+	dawn  window.Time = math.MinInt64
+	never window.Time = math.MaxInt64
+)
+
+// Sink receives results, at most 1024 a call. The values are its own, but the
+// slice is only lent. Its context ends if the pipeline stops short.
+//
+// While it runs, senders may have to wait, so it can retry without losing
+// anything. If it returns an error it is not called again: see [SinkError].
+type Sink[K comparable, Out any] func(ctx context.Context, results []window.Result[K, Out]) error
+
+// Pipeline keeps windows for each key. Any goroutine may call any method. It
+// runs until [Pipeline.Close] or [Pipeline.Suspend].
+type Pipeline[K comparable, In, Out any] struct {
+	// These never change, so senders share them without contention.
+	spec        window.Spec
+	options     Options
+	timed       bool // the windows need timestamps
+	hasher      keyhash.Hasher[K]
+	shards      []*shard[K, In, Out]
+	clock       *clock.Clock
+	feeds       []*Feed[K, In, Out]
+	canSnapshot func() error
+	// started is when the stream did: a restored pipeline takes over its predecessor's.
+	started atomic.Int64
+
+	_ cpu.CacheLinePad
+	watermark
+	_ cpu.CacheLinePad
+
+	delivery[K, Out]
+	onLate, onOverCap atomic.Pointer[func(window.Event[K, In])]
+	lifecycle
+	barrier barrier[K, In, Out]
+
+	allocateParcels          sync.Once
+	batched, refused, future atomic.Uint64
+}
+
+// New starts a pipeline. The aggregator is called from several goroutines.
+func New[K comparable, In, Acc, Out any](spec window.Spec, agg aggregate.Aggregator[In, Acc, Out], sink Sink[K, Out], options Options) (*Pipeline[K, In, Out], error) {
+	return newPipeline(spec, agg, sink, options, time.Now)
+}
+
+func newPipeline[K comparable, In, Acc, Out any](spec window.Spec, agg aggregate.Aggregator[In, Acc, Out], sink Sink[K, Out], options Options, wall func() time.Time) (*Pipeline[K, In, Out], error) {
+	if sink == nil {
+		return nil, errors.New("batch: sink is nil")
+	}
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	p := &Pipeline[K, In, Out]{
+		spec: spec, options: options.withDefaults(), hasher: keyhash.New[K](), clock: clock.New(wall),
+		timed: spec.Kind() != window.KindCount || options.IdleTimeout > 0,
+	}
+	template, err := window.NewKeyed(spec, agg, func(window.Result[K, Out]) {}, options.engine())
+	if err != nil {
+		return nil, err
+	}
+	p.canSnapshot = sync.OnceValue(template.CanSnapshot)
+	for range p.options.Shards {
+		p.shards = append(p.shards, newShard(p, template))
+	}
+	p.started.Store(p.clock.Now())
+	p.initWatermark()
+	p.initDelivery(sink, p.options)
+	p.initLifecycle(len(p.shards))
+	p.barrier.init()
+	for i, s := range p.shards {
+		go s.main(i)
+	}
+	return p, nil
+}
+
+// OnLate sets the hook for events that come after all their windows have fired.
+// Set it before sending. It takes turns with the sink.
+func (p *Pipeline[K, In, Out]) OnLate(hook func(window.Event[K, In])) { p.onLate.Store(&hook) }
+
+// OnOverCap is OnLate for the events that [Options.MaxKeys] turns away.
+func (p *Pipeline[K, In, Out]) OnOverCap(hook func(window.Event[K, In])) { p.onOverCap.Store(&hook) }
+
+func (p *Pipeline[K, In, Out]) now() window.Time { return window.Time(p.clock.Now()) }
+
+func (p *Pipeline[K, In, Out]) shardIndex(key K) int {
+	if len(p.shards) == 1 {
+		return 0
+	}
+	return int(p.hasher.Hash(key) >> 32 * uint64(len(p.shards)) >> 32)
+}

@@ -1,0 +1,235 @@
+package batch
+
+import (
+	"context"
+	"runtime"
+	"runtime/pprof"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/goroutine"
+	"github.com/sash/sash/internal/pause"
+	"github.com/sash/sash/ring"
+	"github.com/sash/sash/window"
+)
+
+// stagedLen is how many single events go to the engine at once.
+const stagedLen = 256
+
+// shard is one goroutine and the keys that it alone owns.
+//
+// It works in rounds: it reads the time, takes in everything that was accepted
+// by then, and only then moves its windows to that time. So no event is made
+// late, or moved to a later window, by waiting in a queue.
+type shard[K comparable, In, Out any] struct {
+	p       *Pipeline[K, In, Out]
+	singles *ring.Queue[single[K, In]]
+	parcels chan *parcel[K, In, Out] // has room for the whole pool and the barrier
+	pool    chan *parcel[K, In, Out]
+	wake    chan struct{}
+	room    chan struct{}
+	id      atomic.Pointer[goroutine.ID]
+	parked  atomic.Bool
+
+	_       cpu.CacheLinePad
+	posted  atomic.Uint64 // parcels ever put in the channel
+	waiters atomic.Int32  // senders that wait for room in singles
+	_       cpu.CacheLinePad
+
+	// The rest is the shard's own, and another goroutine's only while the shard
+	// is held at the barrier.
+	engine      *window.Keyed[K, In, Out]
+	taken       uint64                // of posted
+	spent       []*parcel[K, In, Out] // on their way back to the pool
+	staged      parcel[K, In, Out]
+	results     []window.Result[K, Out]
+	stop        parcel[K, In, Out] // carries the barrier
+	snapshot    []byte
+	snapshotAt  window.Time
+	snapshotErr error
+	byDuration  bool
+	suspended   bool
+	patience    int // polls before parking
+	timer       *time.Timer
+	counts      shardCounts
+}
+
+func newShard[K comparable, In, Out any](p *Pipeline[K, In, Out], template *window.Keyed[K, In, Out]) *shard[K, In, Out] {
+	singles, err := ring.NewQueue[single[K, In]](p.options.QueueSize)
+	mustSucceed(err)
+	parcels := p.parcelsPerShard()
+	s := &shard[K, In, Out]{
+		p: p, singles: singles, byDuration: p.spec.Kind() == window.KindDuration,
+		parcels: make(chan *parcel[K, In, Out], parcels+1), pool: make(chan *parcel[K, In, Out], parcels),
+		wake: make(chan struct{}, 1), room: make(chan struct{}, 1),
+		spent:   make([]*parcel[K, In, Out], 0, parcels/2),
+		results: make([]window.Result[K, Out], 0, maxResults),
+		timer:   time.NewTimer(time.Hour),
+	}
+	s.timer.Stop()
+	s.staged.columns, s.staged.pointers = makeColumns[K, In](stagedLen, true, true), !fold.PointerFree[single[K, In]]()
+	s.stop.barrier = &p.barrier
+	s.engine = template.Shard(s.emit)
+	s.engine.OnLate(p.hook(&p.onLate))
+	s.engine.OnOverCap(p.hook(&p.onOverCap))
+	return s
+}
+
+// mustSucceed is for calls whose arguments have been checked.
+func mustSucceed(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func (s *shard[K, In, Out]) main(index int) {
+	defer s.p.shardEnded()
+	s.id.Store(new(goroutine.Current()))
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("sash.shard", strconv.Itoa(index), "sash.window", s.p.spec.String())))
+	goroutine.Guard(s.run, func(died *PanicError) { s.p.halt(died) })
+}
+
+func (s *shard[K, In, Out]) run() {
+	for {
+		last := s.p.finishing.Load() // if so, nothing more is accepted, and this round takes the rest
+		singles := s.round()
+		switch {
+		case s.suspended || s.p.halted():
+			return
+		case last:
+			s.engine.Close()
+			s.deliver()
+			return
+		}
+		s.rest(singles)
+	}
+}
+
+// round returns the number of single events that it found.
+func (s *shard[K, In, Out]) round() uint64 {
+	now := s.p.time()
+	if pause.Enabled {
+		pause.At("shard read the time")
+	}
+	first, end := s.singles.Released(), s.singles.Pushed()
+	// A parcel that was sent before one of those events is posted by now.
+	for posted := s.posted.Load(); s.taken < posted && !s.suspended && !s.p.halted(); s.taken++ {
+		s.takeParcel(<-s.parcels)
+	}
+	s.refillPool()
+	if !s.suspended {
+		s.takeSingles(end)
+		s.advance(now)
+	}
+	return end - first
+}
+
+func (s *shard[K, In, Out]) advance(t window.Time) {
+	if !s.p.halted() {
+		s.engine.Advance(t)
+		s.deliver()
+	}
+}
+
+// post is called by senders, with the gate held.
+func (s *shard[K, In, Out]) post(c *parcel[K, In, Out], at window.Time) {
+	c.at, c.after = at, s.singles.Pushed()
+	if pause.Enabled {
+		pause.At("parcel placed")
+	}
+	s.parcels <- c
+	s.posted.Add(1)
+	s.rouse()
+}
+
+func (s *shard[K, In, Out]) takeParcel(c *parcel[K, In, Out]) {
+	s.takeSingles(c.after)
+	if s.advance(c.at); c.barrier != nil {
+		c.barrier.arrive(s)
+		return
+	}
+	times := c.times
+	if s.p.timed && len(times) == 0 {
+		// If the shard's time is past the stamp, the send was still under way then.
+		times = append(s.staged.times, s.engine.Watermark())
+	}
+	if !s.p.halted() {
+		mustSucceed(s.engine.AddMarked(c.keys, times, c.marks, c.values))
+		s.deliver()
+	}
+	c.empty()
+	// Parcels go back half a pool at a time, since each return may wake a sender.
+	if s.spent = append(s.spent, c); len(s.spent) == cap(s.spent) {
+		s.refillPool()
+	}
+}
+
+func (s *shard[K, In, Out]) refillPool() {
+	for _, c := range s.spent {
+		s.pool <- c
+	}
+	s.spent = s.spent[:0]
+}
+
+// takeSingles adds the queue's events up to the given position.
+func (s *shard[K, In, Out]) takeSingles(end uint64) {
+	for at := s.singles.Released(); at < end && !s.p.halted(); at = s.singles.Released() {
+		run := s.singles.Peek(int(min(end-at, stagedLen)))
+		if len(run) == 0 { // a sender has claimed the slot, and is about to fill it
+			runtime.Gosched()
+			continue
+		}
+		c := s.stage(run)
+		s.singles.Release(len(run))
+		if pause.Enabled {
+			pause.At("shard made room")
+		}
+		s.offerRoom()
+		mustSucceed(s.engine.AddMarked(c.keys, c.times, c.marks, c.values))
+		s.staged.empty()
+		s.deliver()
+	}
+}
+
+// stage turns single events into columns.
+func (s *shard[K, In, Out]) stage(run []single[K, In]) columns[K, In] {
+	keys, values := s.staged.keys[:len(run)], s.staged.values[:len(run)]
+	for i := range run {
+		keys[i], values[i] = run[i].key, run[i].value
+	}
+	if s.staged.keys, s.staged.values = keys, values; !s.p.timed {
+		return s.staged.columns
+	}
+	times, marks, mark := s.staged.times[:len(run)], s.staged.marks[:len(run)], s.engine.Watermark()
+	if s.p.options.Time.mode == processing {
+		// A stamp behind an earlier one is raised to it, which was read while
+		// this send was under way.
+		for i := range run {
+			mark = max(mark, run[i].time)
+			marks[i] = mark
+		}
+		return columns[K, In]{keys, values, marks, marks}
+	}
+	for i := range run {
+		mark = max(mark, run[i].mark)
+		times[i], marks[i] = run[i].time, mark
+	}
+	return columns[K, In]{keys, values, times, marks}
+}
+
+func (s *shard[K, In, Out]) offerRoom() {
+	if s.waiters.Load() > 0 {
+		signal(s.room)
+	}
+}
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,60 @@
+// Package goroutine tells goroutines apart, and reports how one of them died.
+package goroutine
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+)
+
+// ID names a goroutine by the first line of its stack trace, up to its state.
+type ID [32]byte
+
+var buffers = sync.Pool{New: func() any { return new(ID) }}
+
+// Current returns the caller's ID. It takes microseconds, so it is for a caller
+// that is about to wait, and must not wait for itself.
+func Current() (id ID) {
+	trace := buffers.Get().(*ID)
+	defer buffers.Put(trace)
+	for i, c := range trace[:runtime.Stack(trace[:], false)] {
+		if i > len("goroutine ") && c == ' ' {
+			break
+		}
+		id[i] = c
+	}
+	return id
+}
+
+// PanicError is a panic, or a runtime.Goexit, in a function that a user supplied.
+type PanicError struct {
+	Value any // what was passed to panic; nil for a Goexit
+	Stack []byte
+}
+
+func (e *PanicError) Error() string {
+	if e.Value == nil {
+		return fmt.Sprintf("runtime.Goexit was called\n\n%s", e.Stack)
+	}
+	return fmt.Sprintf("panic: %v\n\n%s", e.Value, e.Stack)
+}
+
+// Unwrap returns the panic's value, if that is an error.
+func (e *PanicError) Unwrap() error {
+	err, _ := e.Value.(error)
+	return err
+}
+
+// Guard calls f, and then died if f did not return. After a Goexit, Guard does
+// not return either.
+func Guard(f func(), died func(*PanicError)) {
+	returned := false
+	defer func() {
+		if !returned {
+			died(&PanicError{Value: recover(), Stack: debug.Stack()})
+		}
+	}()
+	f()
+	returned = true
+}

@@ -1,0 +1,6 @@
+//go:build !pause
+
+package pause
+
+// Enabled reports whether steps are compiled in.
+const Enabled = false
