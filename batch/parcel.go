@@ -121,12 +121,12 @@ func (r *route) sort(hashes []uint64, shards int) {
 }
 
 // pack copies each event into its shard's parcel.
-func pack[K comparable, In, Out any](parcels []*parcel[K, In, Out], r *route, chunk *columns[K, In]) {
+func pack[K comparable, In, Out any](parcels []*parcel[K, In, Out], r *route, chunk *columns[K, In], marks []window.Time) {
 	for i, c := range parcels {
 		if c != nil {
 			order := r.order[r.ends[i]:r.ends[i+1]]
 			c.keys, c.values = pick(c.keys, chunk.keys, order), pick(c.values, chunk.values, order)
-			c.times, c.marks = pick(c.times, chunk.times, order), pick(c.marks, chunk.marks, order)
+			c.times, c.marks = pick(c.times, chunk.times, order), pick(c.marks, marks, order)
 		}
 	}
 }

@@ -96,7 +96,7 @@ func (p *Pipeline[K, In, Out]) sendChunk(ctx context.Context, feed *Feed[K, In, 
 	if p.follows() {
 		p.packMarked(parcels[:len(p.shards)], &route, chunk, &progress)
 	} else {
-		pack(parcels[:len(p.shards)], &route, &chunk)
+		pack(parcels[:len(p.shards)], &route, &chunk, nil)
 	}
 	if p.timed && p.options.Time.mode == processing {
 		start = p.now()
@@ -112,12 +112,13 @@ func (p *Pipeline[K, In, Out]) sendChunk(ctx context.Context, feed *Feed[K, In, 
 
 // packMarked is pack with the watermark that each event meets.
 func (p *Pipeline[K, In, Out]) packMarked(parcels []*parcel[K, In, Out], r *route, chunk columns[K, In], progress *progress) {
-	if !progress.leap(p.spec, chunk.times) {
-		var marks [maxParcelLen]window.Time
-		chunk.marks = marks[:len(chunk.times)]
-		progress.walk(chunk.marks, chunk.times)
+	if progress.leap(p.spec, chunk.times) {
+		pack(parcels, r, &chunk, nil)
+		return
 	}
-	pack(parcels, r, &chunk)
+	var marks [maxParcelLen]window.Time
+	progress.walk(marks[:], chunk.times)
+	pack(parcels, r, &chunk, marks[:len(chunk.times)])
 }
 
 // takeParcels takes a buffer from each shard on the route. All senders go in

@@ -67,14 +67,6 @@ func (m *countMap[K]) addBatch(keys []K, values []int64) {
 	}
 }
 
-func (m *countMap[K]) close() {
-	for key, s := range m.states {
-		if s.count > 0 {
-			m.emit(key, s.sum)
-		}
-	}
-}
-
 // inBatches returns a step that feeds the next events of a cycle to add.
 func inBatches[K comparable](keys []K, add func(keys []K, values []int64)) func() int {
 	values, at := randomValues[int64](batchLen), 0

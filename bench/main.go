@@ -16,7 +16,7 @@ import (
 )
 
 func allRows() []row {
-	return slices.Concat(countRows(), keyedRows(), wheelRows())
+	return slices.Concat(countRows(), keyedRows(), wheelRows(), pipelineRows())
 }
 
 func main() {

@@ -1,0 +1,95 @@
+//go:build pause
+
+package batch_test
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/sash/sash/batch"
+	"github.com/sash/sash/internal/pause"
+)
+
+// Each test holds one goroutine at a step while another runs past it. A lost
+// wake-up leaves a result missing once the bubble is still.
+
+func TestSendWhileTheShardGoesToSleep(t *testing.T) {
+	for _, step := range []string{"shard read the time", "shard about to park", "shard found no work"} {
+		for name, act := range map[string]func(*rig){
+			"single":    func(r *rig) { r.sendAt("a", 10, "y") },
+			"watermark": func(r *rig) { require.NoError(r.t, r.Advance(at(10))) },
+			"batch": func(r *rig) {
+				_, err := r.SendBatchAt(r.t.Context(), repeat("b", 10), repeat(at(10), 10), repeat("", 10))
+				require.NoError(r.t, err)
+			},
+		} {
+			t.Run(step+"/"+name, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					r := newRig(t, "10s", batch.Options{Time: recorded(0), Shards: 1})
+					synctest.Wait()
+					trap := pause.Set(step)
+					r.sendAt("a", 1, "x")
+					<-trap.Reached
+					act(r)
+					trap.Release()
+					r.expect("a[0,10)x")
+				})
+			})
+		}
+	}
+}
+
+func TestSenderHeldWhileItsWindowClosesIsNotLate(t *testing.T) {
+	for step, n := range map[string]int{"queue about to claim": 1, "parcel placed": 10} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, "10s", batch.Options{Shards: 1})
+			r.send("a", 9, "x")
+			trap := pause.Set(step)
+			go func() {
+				_, err := r.SendBatch(t.Context(), repeat("a", n), repeat("", n))
+				assert.NoError(t, err)
+			}()
+			sleepUntil(11)
+			trap.Release()
+			sleepUntil(20)
+			r.expect("a[0,10)x", "a[10,20)")
+		})
+	}
+}
+
+func TestRoomMadeJustBeforeASenderWaits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, release := stuck(t, 1)
+		r.send("a", 0, "y")
+		trap := pause.Set("sender found no room")
+		go func() { assert.NoError(t, r.Send(t.Context(), "a", "z")) }()
+		<-trap.Reached
+		release()
+		r.expect("a[0,1)x", "a[1,2)y")
+		trap.Release()
+		r.expect("a[2,3)z")
+	})
+}
+
+func TestCloseCoversASendThatHasClaimedItsSlot(t *testing.T) {
+	for _, step := range []string{"queue claimed", "queue stamped"} {
+		r, trap := newRig(t, "5", batch.Options{Shards: 1}), pause.Set(step)
+		sent, closed := make(chan error), make(chan error)
+		go func() { sent <- r.TrySend("a", "x") }()
+		<-trap.Reached
+		go func() { closed <- r.Close(context.Background()) }()
+		for !errors.Is(r.TrySend("b", ""), batch.ErrClosed) {
+			runtime.Gosched()
+		}
+		trap.Release()
+		require.NoError(t, <-sent)
+		require.NoError(t, <-closed)
+		require.Contains(t, r.lines, "a[0,1)x partial")
+	}
+}

@@ -1,0 +1,34 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// Memory is a Store that lasts as long as the process. The zero value is empty
+// and ready for use.
+type Memory struct {
+	mu      sync.Mutex
+	data    []byte
+	version Version
+}
+
+// Load implements [Store].
+func (m *Memory) Load(ctx context.Context) ([]byte, Version, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.data), m.version, ctx.Err()
+}
+
+// Save implements [Store].
+func (m *Memory) Save(ctx context.Context, data []byte, previous Version) (Version, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := checkSave(ctx, m.version, previous); err != nil {
+		return 0, err
+	}
+	m.data = append(m.data[:0], data...)
+	m.version++
+	return m.version, nil
+}
