@@ -40,7 +40,9 @@ type Forker[In, Acc, Out any] interface {
 // goroutine.
 type Ops[In, Acc, Out any] struct {
 	Aggregator[In, Acc, Out]
-	Merger[Acc] // nil if the aggregator has no Merge
+	Merger[Acc]        // nil if the aggregator has no Merge
+	Retracter[In, Acc] // good only if Traits.Retracts
+	Traits             Traits
 
 	scatterer Scatterer[In, Acc]
 	gatherer  Gatherer[Acc]
@@ -48,10 +50,13 @@ type Ops[In, Acc, Out any] struct {
 	empty     Acc  // initialised, and copied only if flat
 }
 
-// Check refuses a nil aggregator, and one with a Merge that engines cannot call.
+// Check refuses a nil or faulty aggregator, and one with a Merge that engines cannot call.
 func Check[In, Acc, Out any](agg Aggregator[In, Acc, Out]) error {
 	if agg == nil {
 		return errors.New("aggregator is nil")
+	}
+	if err := TraitsOf(agg).Fault; err != nil {
+		return err
 	}
 	if _, ok := agg.(Merger[Acc]); ok {
 		return nil
@@ -71,7 +76,13 @@ func New[In, Acc, Out any](agg Aggregator[In, Acc, Out]) *Ops[In, Acc, Out] {
 	if f, ok := agg.(Forker[In, Acc, Out]); ok {
 		agg = f.Fork()
 	}
-	o := &Ops[In, Acc, Out]{Aggregator: agg, flat: PointerFree[Acc]()}
+	return Shared(agg)
+}
+
+// Shared is New without the fork, so any goroutine may use what it returns.
+func Shared[In, Acc, Out any](agg Aggregator[In, Acc, Out]) *Ops[In, Acc, Out] {
+	o := &Ops[In, Acc, Out]{Aggregator: agg, Traits: TraitsOf(agg), flat: PointerFree[Acc]()}
+	o.Retracter, _ = agg.(Retracter[In, Acc])
 	o.Merger, _ = agg.(Merger[Acc])
 	o.scatterer, _ = agg.(Scatterer[In, Acc])
 	o.gatherer, _ = agg.(Gatherer[Acc])
