@@ -1,4 +1,3 @@
-// Package aggregate defines what is computed over a window.
 package aggregate
 
 // An Aggregator turns the values of a window into one result, in three steps.

@@ -1,11 +1,10 @@
 package aggregate
 
 // Func builds an aggregator from plain functions: add folds one value into an
-// accumulator, which starts as the zero Acc, and result reads it. It returns
-// nil, which every constructor refuses, if a function is nil.
+// accumulator, which starts as the zero Acc, and result reads it.
 func Func[In, Acc, Out any](add func(acc *Acc, value In), result func(acc *Acc) Out) Aggregator[In, Acc, Out] {
 	if add == nil || result == nil {
-		return nil
+		return refuse[In, Acc, Out]("aggregate.Func: add or result is nil")
 	}
 	return &funcs[In, Acc, Out]{"func", add, result}
 }
@@ -14,7 +13,7 @@ func Func[In, Acc, Out any](add func(acc *Acc, value In), result func(acc *Acc) 
 // must take the zero Acc as empty.
 func MergeFunc[In, Acc, Out any](add func(acc *Acc, value In), merge func(acc, later *Acc), result func(acc *Acc) Out) Mergeable[In, Acc, Out] {
 	if add == nil || merge == nil || result == nil {
-		return nil
+		return refuse[In, Acc, Out]("aggregate.MergeFunc: add, merge or result is nil")
 	}
 	return &mergeFuncs[In, Acc, Out]{funcs[In, Acc, Out]{"merge func", add, result}, merge}
 }

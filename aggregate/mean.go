@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/pane"
 )
@@ -14,6 +15,9 @@ func (*count[T]) Init(acc *int64)            { *acc = 0 }
 func (*count[T]) Add(acc *int64, values []T) { *acc += int64(len(values)) }
 func (*count[T]) Merge(acc, later *int64)    { *acc += *later }
 func (*count[T]) Result(acc *int64) int64    { return *acc }
+
+func (*count[T]) Traits() fold.Traits            { return fold.Traits{Retracts: true} }
+func (*count[T]) Retract(acc *int64, values []T) { *acc -= int64(len(values)) }
 
 func (*count[T]) Scatter(accs []*int64, _ []T) {
 	for _, acc := range accs {

@@ -1,0 +1,145 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/sash/sash/internal/quantile"
+)
+
+// Sketch is the accumulator of [Quantile], [Quantiles] and [Percentiles]. It
+// takes 4 bytes a value for up to 64 values, and from then on 512 bytes for
+// each power of two that holds one. The zero Sketch is empty.
+type Sketch struct {
+	count uint64
+	few   []quantile.Bucket // every value's, or else none and table has them
+	table *quantile.Table
+}
+
+const fewBuckets = 64
+
+func (s *Sketch) isDense() bool { return s.count > uint64(len(s.few)) }
+
+func (s *Sketch) reset() {
+	if s.count, s.few = 0, s.few[:0]; s.table != nil {
+		s.table.Reset()
+	}
+}
+
+// dense moves the values to the table, and returns it.
+func (s *Sketch) dense() *quantile.Table {
+	if s.table == nil {
+		s.table = new(quantile.Table)
+	}
+	if len(s.few) > 0 {
+		s.table.Add(s.few)
+		s.few = s.few[:0]
+	}
+	return s.table
+}
+
+func (s *Sketch) addOne(b quantile.Bucket) {
+	if s.count < fewBuckets && !s.isDense() {
+		s.few = append(s.few, b)
+	} else {
+		*s.dense().Count(b)++
+	}
+	s.count++
+}
+
+// add overwrites buckets.
+func (s *Sketch) add(buckets []quantile.Bucket) {
+	if s.count+uint64(len(buckets)) <= fewBuckets && !s.isDense() {
+		s.few = append(s.few, buckets...)
+	} else {
+		s.dense().Add(buckets)
+	}
+	s.count += uint64(len(buckets))
+}
+
+func (s *Sketch) remove(b quantile.Bucket) {
+	if n := s.dense().Count(b); *n > 0 {
+		*n--
+		s.count--
+	}
+}
+
+func (s *Sketch) merge(later *Sketch) {
+	if later.isDense() {
+		s.dense().Merge(later.table)
+		s.count += later.count
+	} else if len(later.few) > 0 {
+		var buckets [fewBuckets]quantile.Bucket
+		s.add(buckets[:copy(buckets[:], later.few)])
+	}
+}
+
+// Quantile returns what the aggregator [Quantile] would for q, so that an
+// aggregator of your own can read many from one Sketch. It returns NaN if s is
+// empty or q is not from 0 to 1.
+func (s *Sketch) Quantile(q float64) float64 {
+	if s.count == 0 || !quantile.Valid(q) {
+		return math.NaN()
+	}
+	rank := quantile.Rank(q, s.count)
+	if s.isDense() {
+		return s.table.Select(rank, s.count).Value()
+	}
+	slices.Sort(s.few)
+	if s.few[len(s.few)-1] == quantile.NaN {
+		return math.NaN()
+	}
+	return s.few[rank-1].Value()
+}
+
+const sketchVersion = 1
+
+// MarshalBinary returns the byte 1 and then, for each bucket that holds values,
+// in ascending order, the bucket's distance from the one before (or from 0) as
+// a varint, and its count as a uvarint. A bucket is the top 18 bits of a
+// float64's magnitude, rounded half up, and negated for a negative value.
+func (s *Sketch) MarshalBinary() ([]byte, error) {
+	data, previous := []byte{sketchVersion}, quantile.Bucket(0)
+	write := func(b quantile.Bucket, n uint64) bool {
+		data, previous = binary.AppendUvarint(binary.AppendVarint(data, int64(b-previous)), n), b
+		return true
+	}
+	if s.isDense() {
+		s.table.All()(write)
+	}
+	for few, n := slices.Sorted(slices.Values(s.few)), 0; len(few) > 0; few = few[n:] {
+		n, _ = slices.BinarySearch(few, few[0]+1)
+		write(few[0], uint64(n))
+	}
+	return data, nil
+}
+
+var errSketch = errors.New("aggregate: the data is not a quantile sketch")
+
+// UnmarshalBinary sets s to what MarshalBinary wrote. On an error s is empty.
+func (s *Sketch) UnmarshalBinary(data []byte) error {
+	if s.reset(); len(data) == 0 || data[0] != sketchVersion {
+		return errSketch
+	}
+	var b int64
+	for data = data[1:]; len(data) > 0; {
+		step, i := binary.Varint(data)
+		n, j := binary.Uvarint(data[max(i, 0):])
+		if b += step; i <= 0 || j <= 0 || n == 0 || n > math.MaxInt64-s.count ||
+			step <= 0 && s.count > 0 || b < int64(-quantile.Inf) || b > int64(quantile.NaN) {
+			s.reset()
+			return errSketch
+		}
+		if data = data[i+j:]; s.count+n > fewBuckets {
+			*s.dense().Count(quantile.Bucket(b)) += n
+			s.count += n
+			continue
+		}
+		for range n {
+			s.addOne(quantile.Bucket(b))
+		}
+	}
+	return nil
+}
