@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"unsafe"
+
 	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/pane"
 )
@@ -57,6 +59,16 @@ func (*reduce[In, Out, T, O]) Result(acc *Word) Out { return Out(*as[T](acc)) }
 
 func (*reduce[In, Out, T, O]) Scatter(accs []*Word, values []In) {
 	values = values[:len(accs)]
+	// Some CPUs hold a load until they know where earlier stores go, so four
+	// addresses are loaded ahead of their stores.
+	for ; len(accs) >= 4; accs, values = accs[4:], values[4:] {
+		to, v := (*[4]*T)(unsafe.Pointer(&accs[0])), (*[4]In)(values)
+		a, b, c, d := to[0], to[1], to[2], to[3]
+		*a = kernel.Combine[O](*a, T(v[0]))
+		*b = kernel.Combine[O](*b, T(v[1]))
+		*c = kernel.Combine[O](*c, T(v[2]))
+		*d = kernel.Combine[O](*d, T(v[3]))
+	}
 	for i, acc := range accs {
 		*as[T](acc) = kernel.Combine[O](*as[T](acc), T(values[i]))
 	}

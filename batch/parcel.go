@@ -1,8 +1,7 @@
 package batch
 
 import (
-	"math/bits"
-
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/window"
 )
 
@@ -72,8 +71,8 @@ func (p *Pipeline[K, In, Out]) fillPools() {
 
 // route says which events of a chunk go to which shard.
 type route struct {
-	ends  [MaxShards + 1]uint16 // shard i has order[ends[i]:ends[i+1]]
-	order [maxParcelLen]uint16  // unused if one shard has them all
+	ends  [MaxShards + 1]uint16                        // shard i has order[ends[i]:ends[i+1]]
+	order [maxParcelLen + kernel.PartitionSlack]uint32 // unused if one shard has them all
 }
 
 func (r *route) len(shard int) int { return int(r.ends[shard+1] - r.ends[shard]) }
@@ -85,39 +84,7 @@ func (p *Pipeline[K, In, Out]) route(r *route, keys []K) {
 	}
 	var hashes [maxParcelLen]uint64
 	p.hasher.HashAll(hashes[:], keys)
-	r.sort(hashes[:len(keys)], len(p.shards))
-}
-
-// sort orders events by shard. It goes through a bitmap for each shard, since a
-// counting sort would make each store wait for the one before.
-func (r *route) sort(hashes []uint64, shards int) {
-	const words = maxParcelLen / 64
-	var planes [8][words]uint64 // planes[b] has bit b of each event's shard
-	depth := bits.Len(uint(shards - 1))
-	for b := range depth {
-		for w := 0; w*64 < len(hashes); w++ {
-			var word uint64
-			block := hashes[w*64 : min(w*64+64, len(hashes))]
-			for i := len(block) - 1; i >= 0; i-- {
-				word = word<<1 | block[i]>>32*uint64(shards)>>(32+b&7)&1
-			}
-			planes[b][w] = word
-		}
-	}
-	n := 0
-	for shard := range shards {
-		for w := 0; w*64 < len(hashes); w++ {
-			members := ^uint64(0) >> max(0, w*64+64-len(hashes))
-			for b := range depth {
-				members &= planes[b][w] ^ (uint64(shard>>b&1) - 1)
-			}
-			for ; members != 0; members &= members - 1 {
-				r.order[n%maxParcelLen] = uint16(w*64 + bits.TrailingZeros64(members))
-				n++
-			}
-		}
-		r.ends[shard+1] = uint16(n)
-	}
+	kernel.Partition(r.order[:], r.ends[:len(p.shards)+1], hashes[:len(keys)])
 }
 
 // pack copies each event into its shard's parcel.
@@ -131,7 +98,10 @@ func pack[K comparable, In, Out any](parcels []*parcel[K, In, Out], r *route, ch
 	}
 }
 
-func pick[T any](dst, src []T, order []uint16) []T {
+// pick is kept apart so that its loop has the registers to itself.
+//
+//go:noinline
+func pick[T any](dst, src []T, order []uint32) []T {
 	if len(src) <= len(order) { // all of them, or a column that is absent
 		return append(dst, src...)
 	}

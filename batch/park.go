@@ -26,7 +26,7 @@ const (
 
 // rest returns when there may be work for another round.
 func (s *shard[K, In, Out]) rest(singles uint64) {
-	if s.p.spins {
+	if s.p.spins && s.p.blocked.Load() == 0 { // a sender that was just given room may want this core
 		if singles >= burst && singles < stagedLen {
 			idle(burstDelay)
 		}

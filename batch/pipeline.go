@@ -12,6 +12,7 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/internal/clock"
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/keyhash"
 	"github.com/sash/sash/window"
 )
@@ -52,6 +53,7 @@ type Pipeline[K comparable, In, Out any] struct {
 	lifecycle
 	barrier barrier[K, In, Out]
 
+	blocked                  atomic.Int32 // senders that wait for room
 	allocateParcels          sync.Once
 	batched, refused, future atomic.Uint64
 }
@@ -104,5 +106,5 @@ func (p *Pipeline[K, In, Out]) shardIndex(key K) int {
 	if len(p.shards) == 1 {
 		return 0
 	}
-	return int(p.hasher.Hash(key) >> 32 * uint64(len(p.shards)) >> 32)
+	return kernel.Part(p.hasher.Hash(key), len(p.shards))
 }

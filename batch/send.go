@@ -150,6 +150,8 @@ func await[T any, K comparable, In, Out any](ctx context.Context, p *Pipeline[K,
 	if p.onOwnShard() {
 		return got, ErrReentrant
 	}
+	p.blocked.Add(1)
+	defer p.blocked.Add(-1)
 	feed.waiting(1)
 	defer feed.waiting(-1)
 	select {

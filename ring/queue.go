@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/pause"
 )
 
@@ -33,6 +34,7 @@ type Queue[T any] struct {
 	// They stand apart so that a run of values is one slice.
 	stamps   []atomic.Uint32
 	capacity uint64 // at most len(values), which is a power of two
+	pointers bool   // a T may hold some
 
 	_    cpu.CacheLinePad
 	tail atomic.Uint64 // positions claimed, and closedBit
@@ -47,7 +49,10 @@ func NewQueue[T any](capacity int) (*Queue[T], error) {
 		return nil, err
 	}
 	slots := 1 << bits.Len(uint(capacity-1))
-	return &Queue[T]{values: make([]T, slots), stamps: make([]atomic.Uint32, slots), capacity: uint64(capacity)}, nil
+	return &Queue[T]{
+		values: make([]T, slots), stamps: make([]atomic.Uint32, slots),
+		capacity: uint64(capacity), pointers: !fold.PointerFree[T](),
+	}, nil
 }
 
 // TryPush adds v, or returns [ErrFull] or [ErrClosed]. It never waits. The push
@@ -92,10 +97,12 @@ func (q *Queue[T]) Peek(limit int) []T {
 	return q.values[slot : slot+n : slot+n]
 }
 
-// Release drops the first n values of the last Peek, and clears their slots.
+// Release drops the first n values of the last Peek, and the pointers in them.
 func (q *Queue[T]) Release(n int) {
 	head := q.head.Load()
-	clear(q.values[head&uint64(len(q.values)-1):][:n])
+	if released := q.values[head&uint64(len(q.values)-1):][:n]; q.pointers {
+		clear(released)
+	}
 	q.head.Store(head + uint64(n)) // hands the slots back
 }
 

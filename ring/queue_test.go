@@ -64,8 +64,14 @@ func TestQueueKeepsEachProducersOrderAcrossWrapAround(t *testing.T) {
 			q.Release(len(run))
 			runtime.Gosched()
 		}
-		require.Equal(t, make([][2]int, len(q.values)), q.values, "released slots are cleared")
 	}
+}
+
+func TestReleaseDropsPointers(t *testing.T) {
+	q := newQueue[*int](t, 1)
+	require.NoError(t, q.TryPush(new(1)))
+	q.Release(len(q.Peek(1)))
+	require.Nil(t, q.values[0])
 }
 
 func TestQueueCountersHaveACacheLineEach(t *testing.T) {

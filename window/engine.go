@@ -1,6 +1,8 @@
 package window
 
 import (
+	"unsafe"
+
 	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/keytable"
 	"github.com/sash/sash/internal/pane"
@@ -96,27 +98,32 @@ type timeEngine[K comparable, S, In, Acc, Out any] struct {
 	keyStore[K, S, In, Out]
 	ops     *fold.Ops[In, Acc, Out]
 	codec   *snapshot.Codec[Acc] // made by the first snapshot
-	targets [keytable.MaxBatch]*Acc
-	pending []In // the values of the mixed batch in hand
-	added   int  // how many of them are dealt with
+	pending []In                 // the values of the mixed batch in hand
+	added   int                  // how many of them are dealt with
 }
 
 func newTimeEngine[K comparable, S, In, Acc, Out any](c *core[K, In, Out], ops *fold.Ops[In, Acc, Out]) timeEngine[K, S, In, Acc, Out] {
 	return timeEngine[K, S, In, Acc, Out]{keyStore: newKeyStore[K, S](c), ops: ops}
 }
 
+// targets is the found entries as accumulators. An S starts with the one that
+// most events go to, and aim replaces an entry with any other.
+func (e *timeEngine[K, S, In, Acc, Out]) targets() *[keytable.MaxBatch]*Acc {
+	return (*[keytable.MaxBatch]*Acc)(unsafe.Pointer(&e.found))
+}
+
 // catchUp adds the pending values before index i to their targets. It comes
 // before an accumulator is read or moved, and does nothing in a run.
 func (e *timeEngine[K, S, In, Acc, Out]) catchUp(i int) {
 	if e.pending != nil && e.added < i {
-		e.ops.Scatter(e.targets[e.added:i], e.pending[e.added:i])
+		e.ops.Scatter(e.targets()[e.added:i], e.pending[e.added:i])
 		e.added = i
 	}
 }
 
 // aim sets the target of pending value i, or passes the value over if acc is nil.
 func (e *timeEngine[K, S, In, Acc, Out]) aim(i int, acc *Acc) {
-	if e.targets[i] = acc; acc == nil {
+	if e.targets()[i] = acc; acc == nil {
 		e.catchUp(i)
 		e.added++
 	}

@@ -11,8 +11,8 @@ type batchEngine[K comparable, In, Acc, Out any] struct {
 }
 
 type batchState[Acc any] struct {
-	end Time
 	acc Acc
+	end Time
 }
 
 // takes reports whether event i belongs in the window that the key has open.
@@ -51,7 +51,7 @@ func (e *batchEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 				continue
 			}
 		}
-		e.targets[i] = &entry.Value.acc
+		e.aim(i, &entry.Value.acc)
 		if entry.Word++; e.full(entry) {
 			e.catchUp(i + 1)
 			e.fireEarly(entry)

@@ -29,8 +29,8 @@ type durationEngine[K comparable, In, Acc, Out any] struct {
 }
 
 type newestPane[Acc any] struct {
-	start Time
 	acc   Acc
+	start Time
 }
 
 // paneSpan is a pane, and the windows that it is in.
@@ -102,7 +102,7 @@ func (e *durationEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) 
 	for i := 0; i < len(found); {
 		e.locate(batch.time(i))
 		for j := batch.within(i+1, e.pane.start, e.pane.end); ; i++ {
-			if i += aimAtNewest(e.targets[i:j], found[i:j], e.pane.start); i == j {
+			if i += inNewest(found[i:j], e.pane.start); i == j {
 				break
 			}
 			entry := found[i]
@@ -116,15 +116,15 @@ func (e *durationEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) 
 	e.finish()
 }
 
-// aimAtNewest is the usual case: it takes events for as long as each key's
-// newest pane is the one at start, and returns how many.
-func aimAtNewest[K comparable, Acc any](targets []*Acc, found []*keytable.Entry[K, newestPane[Acc]], start Time) int {
-	targets = targets[:len(found)]
+// inNewest returns for how many entries in a row the newest pane is the one at
+// start. That is the usual case, and needs no aiming.
+//
+//go:noinline
+func inNewest[K comparable, Acc any](found []*keytable.Entry[K, newestPane[Acc]], start Time) int {
 	for i, entry := range found {
 		if entry == nil || entry.Value.start != start {
 			return i
 		}
-		targets[i] = &entry.Value.acc
 	}
 	return len(found)
 }

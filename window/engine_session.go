@@ -18,8 +18,8 @@ type sessionEngine[K comparable, In, Acc, Out any] struct {
 }
 
 type session[Acc any] struct {
-	start, end Time
 	acc        Acc
+	start, end Time
 }
 
 // extend takes in an event at t, if the session is open and t is inside it.
@@ -53,7 +53,6 @@ func (e *sessionEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 		if entry == nil {
 			entry = e.table.Find(keys[i])
 		} else if t := batch.time(i); entry.Value.extend(t, t.Add(e.spec.span), batch.mark(i)) {
-			e.targets[i] = &entry.Value.acc
 			continue
 		}
 		if _, s := e.place(entry, keys[i], batch, i); s != nil {

@@ -24,3 +24,10 @@ func Prefetch(targets []unsafe.Pointer, _ uintptr) {
 	}
 	runtime.KeepAlive(sum)
 }
+
+func scrambleVectors(_, _ []uint64, _, _ uint64) int { return 0 }
+
+func partitionVectors([]uint32, []uint16, []uint64) bool { return false }
+
+// Guess has no portable form here: keytable has its own.
+func Guess([]unsafe.Pointer, []uint64, Table) bool { return false }

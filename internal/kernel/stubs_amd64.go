@@ -168,3 +168,12 @@ func int64ToFloat64(dst *byte, src *byte, n int)
 
 //go:noescape
 func prefetch(targets []uintptr, last uintptr)
+
+//go:noescape
+func scramble(dst []uint64, src []uint64, offset uint64, multiplier uint64, golden uint64)
+
+//go:noescape
+func inRange(order []uint32, hashes []uint64, low uint64, width uint64) int
+
+//go:noescape
+func guess(found *uintptr, hashes []uint64, segments *byte, pages *byte, hashShift uint64, pageShift uint64, entrySize uint64)

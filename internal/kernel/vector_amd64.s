@@ -5176,3 +5176,248 @@ target:
 
 target_done:
 	RET
+
+// func scramble(dst []uint64, src []uint64, offset uint64, multiplier uint64, golden uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·scramble(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         src_len+32(FP), DX
+	VPBROADCASTQ offset+48(FP), Z0
+	VPBROADCASTQ multiplier+56(FP), Z1
+	VPBROADCASTQ golden+64(FP), Z2
+	CMPQ         DX, $0x08
+	JLT          vector_done
+
+vector:
+	VPXORQ  (CX), Z0, Z3
+	VPMULLQ Z1, Z3, Z3
+	VPSRLQ  $0x20, Z3, Z4
+	VPXORQ  Z3, Z4, Z3
+	VPMULLQ Z2, Z3, Z3
+	VPSRLQ  $0x20, Z3, Z4
+	VPXORQ  Z3, Z4, Z3
+	VMOVUPD Z3, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, CX
+	SUBQ    $0x08, DX
+	CMPQ    DX, $0x08
+	JGE     vector
+
+vector_done:
+	VZEROUPPER
+	RET
+
+// func inRange(order []uint32, hashes []uint64, low uint64, width uint64) int
+// Requires: AVX, AVX512F, POPCNT
+TEXT ·inRange(SB), NOSPLIT, $0-72
+	MOVQ         order_base+0(FP), AX
+	MOVQ         hashes_base+24(FP), DX
+	MOVQ         hashes_len+32(FP), BX
+	VPBROADCASTQ low+48(FP), Z0
+	VPBROADCASTQ width+56(FP), Z1
+	VMOVDQU32    counting<>+0(SB), Z2
+	VPBROADCASTD counting<>+64(SB), Z3
+	XORQ         CX, CX
+	CMPQ         BX, $0x40
+	JLT          block_done
+
+block:
+	VMOVUPD       (DX), Z4
+	VPSUBQ        Z0, Z4, Z4
+	VPCMPUQ       $0x01, Z1, Z4, K1
+	VMOVUPD       64(DX), Z4
+	VPSUBQ        Z0, Z4, Z4
+	VPCMPUQ       $0x01, Z1, Z4, K2
+	KUNPCKBW      K1, K2, K1
+	VMOVUPD       128(DX), Z4
+	VPSUBQ        Z0, Z4, Z4
+	VPCMPUQ       $0x01, Z1, Z4, K2
+	VMOVUPD       192(DX), Z4
+	VPSUBQ        Z0, Z4, Z4
+	VPCMPUQ       $0x01, Z1, Z4, K3
+	KUNPCKBW      K2, K3, K2
+	VMOVUPD       256(DX), Z4
+	VPSUBQ        Z0, Z4, Z4
+	VPCMPUQ       $0x01, Z1, Z4, K3
+	VMOVUPD       320(DX), Z4
+	VPSUBQ        Z0, Z4, Z4
+	VPCMPUQ       $0x01, Z1, Z4, K4
+	KUNPCKBW      K3, K4, K3
+	VMOVUPD       384(DX), Z4
+	VPSUBQ        Z0, Z4, Z4
+	VPCMPUQ       $0x01, Z1, Z4, K4
+	VMOVUPD       448(DX), Z4
+	VPSUBQ        Z0, Z4, Z4
+	VPCMPUQ       $0x01, Z1, Z4, K5
+	KUNPCKBW      K4, K5, K4
+	VPCOMPRESSD.Z Z2, K1, Z4
+	VMOVDQU32     Z4, (AX)(CX*4)
+	KMOVW         K1, SI
+	POPCNTL       SI, SI
+	ADDQ          SI, CX
+	VPADDD        Z3, Z2, Z2
+	VPCOMPRESSD.Z Z2, K2, Z4
+	VMOVDQU32     Z4, (AX)(CX*4)
+	KMOVW         K2, SI
+	POPCNTL       SI, SI
+	ADDQ          SI, CX
+	VPADDD        Z3, Z2, Z2
+	VPCOMPRESSD.Z Z2, K3, Z4
+	VMOVDQU32     Z4, (AX)(CX*4)
+	KMOVW         K3, SI
+	POPCNTL       SI, SI
+	ADDQ          SI, CX
+	VPADDD        Z3, Z2, Z2
+	VPCOMPRESSD.Z Z2, K4, Z4
+	VMOVDQU32     Z4, (AX)(CX*4)
+	KMOVW         K4, SI
+	POPCNTL       SI, SI
+	ADDQ          SI, CX
+	VPADDD        Z3, Z2, Z2
+	ADDQ          $+512, DX
+	SUBQ          $0x40, BX
+	CMPQ          BX, $0x40
+	JGE           block
+
+block_done:
+	MOVQ CX, ret+64(FP)
+	VZEROUPPER
+	RET
+
+DATA counting<>+0(SB)/4, $0x00000000
+DATA counting<>+4(SB)/4, $0x00000001
+DATA counting<>+8(SB)/4, $0x00000002
+DATA counting<>+12(SB)/4, $0x00000003
+DATA counting<>+16(SB)/4, $0x00000004
+DATA counting<>+20(SB)/4, $0x00000005
+DATA counting<>+24(SB)/4, $0x00000006
+DATA counting<>+28(SB)/4, $0x00000007
+DATA counting<>+32(SB)/4, $0x00000008
+DATA counting<>+36(SB)/4, $0x00000009
+DATA counting<>+40(SB)/4, $0x0000000a
+DATA counting<>+44(SB)/4, $0x0000000b
+DATA counting<>+48(SB)/4, $0x0000000c
+DATA counting<>+52(SB)/4, $0x0000000d
+DATA counting<>+56(SB)/4, $0x0000000e
+DATA counting<>+60(SB)/4, $0x0000000f
+DATA counting<>+64(SB)/4, $0x00000010
+GLOBL counting<>(SB), RODATA|NOPTR, $68
+
+// func guess(found *uintptr, hashes []uint64, segments *byte, pages *byte, hashShift uint64, pageShift uint64, entrySize uint64)
+// Requires: AVX, AVX2, BMI, BMI2
+TEXT ·guess(SB), NOSPLIT, $0-72
+	MOVQ         found+0(FP), AX
+	MOVQ         segments+32(FP), CX
+	MOVQ         pages+40(FP), DX
+	MOVQ         hashShift+48(FP), BX
+	MOVQ         pageShift+56(FP), SI
+	MOVQ         entrySize+64(FP), DI
+	MOVQ         hashes_base+8(FP), R8
+	MOVQ         hashes_len+16(FP), R9
+	VPCMPEQB     X0, X0, X0
+	VPSLLW       $0x07, X0, X0
+	VPBROADCASTB X0, X0
+	CMPQ         R9, $0x04
+	JLT          by4_done
+
+by4:
+	SHRXQ        BX, (R8), R11
+	MOVBLZX      1(R8), R10
+	SHLL         $0x05, R10
+	ADDQ         (CX)(R11*8), R10
+	VPBROADCASTB (R8), X1
+	VPOR         X0, X1, X1
+	VPCMPEQB     (R10), X1, X1
+	VPMOVMSKB    X1, R11
+	ORL          $0x20, R11
+	TZCNTL       R11, R11
+	MOVL         8(R10)(R11*4), R10
+	SHRXQ        SI, R10, R11
+	BZHIQ        SI, R10, R10
+	IMULQ        DI, R10
+	ADDQ         (DX)(R11*8), R10
+	MOVQ         R10, (AX)
+	SHRXQ        BX, 8(R8), R11
+	MOVBLZX      9(R8), R10
+	SHLL         $0x05, R10
+	ADDQ         (CX)(R11*8), R10
+	VPBROADCASTB 8(R8), X1
+	VPOR         X0, X1, X1
+	VPCMPEQB     (R10), X1, X1
+	VPMOVMSKB    X1, R11
+	ORL          $0x20, R11
+	TZCNTL       R11, R11
+	MOVL         8(R10)(R11*4), R10
+	SHRXQ        SI, R10, R11
+	BZHIQ        SI, R10, R10
+	IMULQ        DI, R10
+	ADDQ         (DX)(R11*8), R10
+	MOVQ         R10, 8(AX)
+	SHRXQ        BX, 16(R8), R11
+	MOVBLZX      17(R8), R10
+	SHLL         $0x05, R10
+	ADDQ         (CX)(R11*8), R10
+	VPBROADCASTB 16(R8), X1
+	VPOR         X0, X1, X1
+	VPCMPEQB     (R10), X1, X1
+	VPMOVMSKB    X1, R11
+	ORL          $0x20, R11
+	TZCNTL       R11, R11
+	MOVL         8(R10)(R11*4), R10
+	SHRXQ        SI, R10, R11
+	BZHIQ        SI, R10, R10
+	IMULQ        DI, R10
+	ADDQ         (DX)(R11*8), R10
+	MOVQ         R10, 16(AX)
+	SHRXQ        BX, 24(R8), R11
+	MOVBLZX      25(R8), R10
+	SHLL         $0x05, R10
+	ADDQ         (CX)(R11*8), R10
+	VPBROADCASTB 24(R8), X1
+	VPOR         X0, X1, X1
+	VPCMPEQB     (R10), X1, X1
+	VPMOVMSKB    X1, R11
+	ORL          $0x20, R11
+	TZCNTL       R11, R11
+	MOVL         8(R10)(R11*4), R10
+	SHRXQ        SI, R10, R11
+	BZHIQ        SI, R10, R10
+	IMULQ        DI, R10
+	ADDQ         (DX)(R11*8), R10
+	MOVQ         R10, 24(AX)
+	ADDQ         $+32, R8
+	ADDQ         $+32, AX
+	SUBQ         $0x04, R9
+	CMPQ         R9, $0x04
+	JGE          by4
+
+by4_done:
+	CMPQ R9, $0x01
+	JLT  by1_done
+
+by1:
+	SHRXQ        BX, (R8), R11
+	MOVBLZX      1(R8), R10
+	SHLL         $0x05, R10
+	ADDQ         (CX)(R11*8), R10
+	VPBROADCASTB (R8), X1
+	VPOR         X0, X1, X1
+	VPCMPEQB     (R10), X1, X1
+	VPMOVMSKB    X1, R11
+	ORL          $0x20, R11
+	TZCNTL       R11, R11
+	MOVL         8(R10)(R11*4), R10
+	SHRXQ        SI, R10, R11
+	BZHIQ        SI, R10, R10
+	IMULQ        DI, R10
+	ADDQ         (DX)(R11*8), R10
+	MOVQ         R10, (AX)
+	ADDQ         $+8, R8
+	ADDQ         $+8, AX
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          by1
+
+by1_done:
+	RET

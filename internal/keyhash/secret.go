@@ -5,6 +5,8 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"unsafe"
+
+	"github.com/sash/sash/internal/kernel"
 )
 
 // secret hashes integers and strings. Its loops are not generic on purpose:
@@ -22,14 +24,9 @@ func mix(x, y, length uint64) uint64 {
 	return hi ^ lo
 }
 
-func (s *secret) word(x uint64) uint64 { return mix(x^s.a, x^s.b, 0) }
+func (s *secret) word(x uint64) uint64 { return kernel.Scramble(x, s.a, s.b|1) }
 
-func (s *secret) words(dst, keys []uint64) {
-	a, b, dst := s.a, s.b, dst[:len(keys)]
-	for i, x := range keys {
-		dst[i] = mix(x^a, x^b, 0)
-	}
-}
+func (s *secret) words(dst, keys []uint64) { kernel.ScrambleAll(dst, keys, s.a, s.b|1) }
 
 // text takes most keys, those of 4 to 16 bytes, as two words that may overlap.
 func (s *secret) text(key string) uint64 {

@@ -31,8 +31,10 @@ func (t *Table[K, V]) FindAll(found []*Entry[K, V], keys []K) (all bool) {
 	if large {
 		t.prefetchHomes(t.targets[:], hashes)
 	}
-	t.guess(t.ids[:], hashes)
-	t.resolve(found, t.ids[:len(keys)])
+	if !kernel.Guess(untyped(found), hashes, t.layout()) {
+		t.guess(t.ids[:], hashes)
+		t.resolve(found, t.ids[:len(keys)])
+	}
 	if large {
 		t.prefetch(found)
 	}
@@ -44,6 +46,18 @@ func (t *Table[K, V]) FindAll(found []*Entry[K, V], keys []K) (all bool) {
 	return all
 }
 
+func (t *Table[K, V]) layout() kernel.Table {
+	pages, shift := t.entries.Pages()
+	return kernel.Table{
+		Segments: unsafe.Pointer(&t.segments[0]), Pages: unsafe.Pointer(&pages[0]),
+		HashShift: uint64(t.shift), PageShift: uint64(shift), EntrySize: uint64(unsafe.Sizeof(*pages[0])),
+	}
+}
+
+func untyped[T any](pointers []*T) []unsafe.Pointer {
+	return unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(unsafe.SliceData(pointers))), len(pointers))
+}
+
 func (t *Table[K, V]) resolve(found []*Entry[K, V], ids []uint32) {
 	entries, found := t.entries, found[:len(ids)]
 	for i, id := range ids {
@@ -53,7 +67,7 @@ func (t *Table[K, V]) resolve(found []*Entry[K, V], ids []uint32) {
 
 func (t *Table[K, V]) prefetch(found []*Entry[K, V]) {
 	var e Entry[K, V]
-	kernel.Prefetch(unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(&found[0])), len(found)), unsafe.Sizeof(e)-1)
+	kernel.Prefetch(untyped(found), unsafe.Sizeof(e)-1)
 	for _, offset := range t.text.offsets {
 		targets := t.targets[:len(found)]
 		for i, e := range found {
@@ -63,10 +77,16 @@ func (t *Table[K, V]) prefetch(found []*Entry[K, V]) {
 	}
 }
 
+// wrongGuesses is kept apart so that its loop has the registers to itself.
+//
+//go:noinline
 func wrongGuesses[K comparable, V any](wrong *[MaxBatch]uint8, found []*Entry[K, V], keys []K) (n int) {
 	keys = keys[:len(found)]
-	for i, e := range found {
-		if e.Key != keys[i] || e.id == 0 {
+	for i := 0; i < len(found); i++ {
+		for i < len(found) && found[i].Key == keys[i] && found[i].id != 0 {
+			i++
+		}
+		if i < len(found) {
 			wrong[uint8(n)] = uint8(i)
 			n++
 		}

@@ -3,6 +3,7 @@ package keytable
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/testkit"
 )
 
@@ -87,4 +89,27 @@ func TestLastingKeysDoNotPinTheBlocksOfPassingOnes(t *testing.T) {
 	}
 	require.Less(t, testkit.LiveHeap()-before, int64(3*maxBlock))
 	require.NotNil(t, table.Find(fmt.Sprintf("%0100d", 2000)))
+}
+
+// A wrong guess is only slow, so no other test would notice one.
+func TestGuessesAreMostlyRightAndMatchThePortableTwin(t *testing.T) {
+	for _, shift := range []int{0, 12, 32, 48} {
+		table, keys := New[uint64, [3]int](), make([]uint64, 5*(MaxBatch-1))
+		for i := range keys {
+			keys[i] = uint64(i) << shift
+			table.Insert(keys[i])
+		}
+		wrong := 0
+		for chunk := range slices.Chunk(keys, MaxBatch-1) {
+			want, got, hashes := make([]*Entry[uint64, [3]int], len(chunk)), make([]*Entry[uint64, [3]int], len(chunk)), table.hashes[:len(chunk)]
+			table.hasher.HashAll(hashes, chunk)
+			table.guess(table.ids[:], hashes)
+			table.resolve(want, table.ids[:len(chunk)])
+			if kernel.Guess(untyped(got), hashes, table.layout()) {
+				require.True(t, slices.Equal(want, got))
+			}
+			wrong += wrongGuesses(&table.misses, want, chunk)
+		}
+		require.Less(t, wrong, len(keys)/20)
+	}
 }

@@ -97,16 +97,36 @@ func (l *lane[In, Out, T, O]) Scatter(dst []Firing[Out], cells []*Cell[uint64], 
 
 // fillUntilFull adds values to their cells, and returns the index of the first
 // that fills a pane. It makes no call, so its loop keeps to registers.
+//
+//go:noinline
 func fillUntilFull[O kernel.Op, T kernel.Lane, In kernel.Number](cells []*Cell[uint64], values []In) int {
-	values = values[:len(cells)]
-	for i, cell := range cells {
-		c := typed[T](cell)
-		c.Open = kernel.Combine[O](c.Open, T(values[i]))
-		if c.Left--; c.Left == 0 {
+	i := 0
+	// Some CPUs hold a load until they know where earlier stores go, so four
+	// addresses are loaded ahead of their stores.
+	for ; i+4 <= len(cells); i += 4 {
+		to, v := (*[4]*Cell[T])(unsafe.Pointer(&cells[i])), (*[4]In)(values[i:])
+		a, b, c, d := to[0], to[1], to[2], to[3]
+		switch {
+		case fill[O](a, T(v[0])):
 			return i
+		case fill[O](b, T(v[1])):
+			return i + 1
+		case fill[O](c, T(v[2])):
+			return i + 2
+		case fill[O](d, T(v[3])):
+			return i + 3
 		}
 	}
-	return len(cells)
+	for i < len(cells) && !fill[O](typed[T](cells[i]), T(values[i])) {
+		i++
+	}
+	return i
+}
+
+func fill[O kernel.Op, T kernel.Lane](c *Cell[T], v T) (full bool) {
+	c.Open = kernel.Combine[O](c.Open, v)
+	c.Left--
+	return c.Left == 0
 }
 
 func (l *lane[In, Out, T, O]) Next(cell *Cell[uint64]) Out {

@@ -47,8 +47,7 @@ func (l *lane[In, Out, T, O]) eachFires() bool { return l.Slide == 1 && l.Size >
 func (l *lane[In, Out, T, O]) addAndRefill(cell *Cell[uint64], tip *Tip, v In) (out Out, fires bool) {
 	l.Settle(cell, tip)
 	c := typed[T](cell)
-	c.Open = kernel.Combine[O](c.Open, T(v))
-	if c.Left--; c.Left == 0 {
+	if fill[O](c, T(v)) {
 		var fold T
 		fold, fires = l.closePane(c)
 		if fires {

@@ -24,6 +24,9 @@ func (a *Array[T]) shift() int {
 // Cap returns the number of elements that exist.
 func (a *Array[T]) Cap() int { return len(a.pages) << a.shift() }
 
+// Pages returns the first element of each page, and log₂ of a page's length.
+func (a *Array[T]) Pages() (pages []*T, shift int) { return a.pages, a.shift() }
+
 // Reach makes elements 0 to i exist. New ones are zero.
 func (a *Array[T]) Reach(i uint32) {
 	for uint(i>>a.shift()) >= uint(len(a.pages)) {

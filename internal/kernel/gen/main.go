@@ -30,6 +30,9 @@ func main() {
 	}
 	conversions()
 	prefetch()
+	scramble()
+	inRange()
+	guess()
 	build.Generate()
 }
 
