@@ -106,8 +106,13 @@ func pick[T any](dst, src []T, order []uint32) []T {
 		return append(dst, src...)
 	}
 	dst = dst[:len(order)]
-	for i, at := range order {
-		dst[i] = src[at]
+	i := 0
+	for ; i+4 <= len(order); i += 4 {
+		to, at := (*[4]T)(dst[i:]), (*[4]uint32)(order[i:])
+		to[0], to[1], to[2], to[3] = src[at[0]], src[at[1]], src[at[2]], src[at[3]]
+	}
+	for ; i < len(order); i++ {
+		dst[i] = src[order[i]]
 	}
 	return dst
 }

@@ -1,15 +1,15 @@
 package batch
 
 import (
-	"runtime"
 	"time"
 
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/pause"
 )
 
 const (
 	// Each look at the queue takes its cache lines from the senders. So a shard
-	// idles between polls, in steps of about a cycle, and longer behind a fast
+	// idles between polls, for so many cycles, and longer behind a fast
 	// sender, whose next run is then worth the trip.
 	pollDelay  = 800
 	burstDelay = 16_000
@@ -28,25 +28,18 @@ const (
 func (s *shard[K, In, Out]) rest(singles uint64) {
 	if s.p.spins && s.p.blocked.Load() == 0 { // a sender that was just given room may want this core
 		if singles >= burst && singles < stagedLen {
-			idle(burstDelay)
+			kernel.Idle(burstDelay)
 		}
 		for range max(s.patience, minPatience) {
 			if s.hasWork() {
 				s.patience = maxPatience
 				return
 			}
-			idle(pollDelay)
+			kernel.Idle(pollDelay)
 		}
 		s.patience /= 4
 	}
 	s.park()
-}
-
-// idle passes time without a clock, which would stand still under synctest.
-func idle(steps int) {
-	for i := range steps {
-		runtime.KeepAlive(i)
-	}
 }
 
 func (s *shard[K, In, Out]) hasWork() bool {

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"math/bits"
 	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
 	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/pause"
 )
 
@@ -17,7 +19,10 @@ var (
 	ErrClosed = errors.New("ring: queue is closed")
 )
 
-const closedBit = 1 << 63
+const (
+	closedBit = 1 << 63
+	backOff   = 8000 // cycles
+)
 
 // Queue is a bounded queue that any goroutine pushes to, and that one goroutine
 // drains in runs. It allocates nothing once made.
@@ -74,13 +79,19 @@ func (q *Queue[T]) TryPush(v T) error {
 				pause.At("queue claimed")
 			}
 			slot := position & uint64(len(q.values)-1)
-			q.values[slot] = v
-			q.stamps[slot].Store(uint32(position + 1)) // hands the slot over
+			value, stamp := &q.values[slot], &q.stamps[slot]
+			*value = v
+			// This hands the slot over. It also fetches later slots, which were
+			// last in the consumer's cache and would stall the claims to come.
+			kernel.Publish(stamp, uint32(position+1), uintptr(unsafe.Pointer(value))+16*unsafe.Sizeof(v), uintptr(unsafe.Pointer(stamp))+128)
 			if pause.Enabled {
 				pause.At("queue stamped")
 			}
 			return nil
 		}
+		// Another producer won. Letting it keep the cache line for a while is
+		// faster for both than passing the line back and forth.
+		kernel.Idle(backOff)
 	}
 }
 

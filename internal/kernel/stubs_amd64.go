@@ -170,6 +170,9 @@ func int64ToFloat64(dst *byte, src *byte, n int)
 func prefetch(targets []uintptr, last uintptr)
 
 //go:noescape
+func publish(to *uint32, v uint32, next uintptr, next2 uintptr)
+
+//go:noescape
 func scramble(dst []uint64, src []uint64, offset uint64, multiplier uint64, golden uint64)
 
 //go:noescape

@@ -5177,6 +5177,25 @@ target:
 target_done:
 	RET
 
+// func publish(to *uint32, v uint32, next uintptr, next2 uintptr)
+TEXT ·publish(SB), NOSPLIT, $0-32
+	MOVL v+8(FP), AX
+	MOVQ to+0(FP), CX
+	MOVL AX, (CX)
+	MOVQ next+16(FP), AX
+
+	// PREFETCHW (AX), which the assembler lacks. A CPU without it takes it as a no-op.
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x08
+	MOVQ next2+24(FP), AX
+
+	// PREFETCHW (AX), which the assembler lacks. A CPU without it takes it as a no-op.
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x08
+	RET
+
 // func scramble(dst []uint64, src []uint64, offset uint64, multiplier uint64, golden uint64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·scramble(SB), NOSPLIT, $0-72

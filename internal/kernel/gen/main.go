@@ -30,6 +30,7 @@ func main() {
 	}
 	conversions()
 	prefetch()
+	publish()
 	scramble()
 	inRange()
 	guess()

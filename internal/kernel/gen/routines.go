@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -213,5 +214,21 @@ func prefetch() {
 		build.PREFETCHT0(mem{Base: target, Index: last, Scale: 1})
 		advance(8, at)
 	})
+	build.RET()
+}
+
+func publish() {
+	build.TEXT("publish", build.NOSPLIT, "func(to *uint32, v uint32, next, next2 uintptr)")
+	build.Pragma("noescape")
+	v := build.GP32()
+	build.Load(build.Param("v"), v)
+	build.MOVL(v, mem{Base: param("to")})
+	for _, name := range []string{"next", "next2"} {
+		build.Load(build.Param(name), reg.RAX)
+		build.Comment("PREFETCHW (AX), which the assembler lacks. A CPU without it takes it as a no-op.")
+		for _, b := range []operand.U8{0x0f, 0x0d, 0x08} {
+			build.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{b}, Inputs: []operand.Op{reg.RAX}})
+		}
+	}
 	build.RET()
 }
