@@ -1,0 +1,158 @@
+// Package records reads chosen columns from CSV and JSON Lines, as people and
+// programs save them.
+package records
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The columns that a Row holds.
+const (
+	Key = iota
+	Value
+	Time
+	columns
+)
+
+// MaxRow bounds the bytes of one row.
+const MaxRow = 16 << 20
+
+// headSize is how much of the input is searched for the header.
+const headSize = 256 << 10
+
+// ErrNotUTF8 is a phrase to follow text in a legacy encoding.
+var ErrNotUTF8 = errors.New("is not UTF-8: name the file's encoding, as in --encoding windows-1252")
+
+// Row is the chosen cells of one data row, untrimmed. A cell that was not
+// asked for is empty.
+type Row struct {
+	Cells [columns]string
+	Line  int
+}
+
+// Options says what to read.
+type Options struct {
+	// Names names the Key, Value and Time columns. An empty name asks for none.
+	Names [columns]string
+	// Delimiter separates the fields of CSV. If it is 0, the header decides.
+	Delimiter rune
+	// Encoding applies to input without a byte-order mark. If it is nil, the
+	// bytes are passed on as they are.
+	Encoding encoding.Encoding
+}
+
+// A Reader yields the data rows of one input. It passes over empty rows.
+type Reader interface {
+	// Read fills rows, or else returns fewer and the reason: io.EOF at the end.
+	Read(rows []Row) (int, error)
+	// Delimiter returns what separates fields, or 0 for JSON Lines.
+	Delimiter() rune
+}
+
+// Open reads as far as the header. The content decides the format, and whether
+// it is gzipped.
+func Open(input io.Reader, options Options) (Reader, error) {
+	text, err := decode(input, options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	head := make([]byte, headSize)
+	n, err := fill(text, head)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	head = head[:n]
+	if !bytes.Contains(head, []byte("\n")) && bytes.Contains(bytes.TrimSpace(head), []byte("\r")) {
+		replaceReturns(head)
+		text = returnsAsNewlines{text}
+	}
+	start := bytes.TrimSpace(head)
+	switch {
+	case len(start) == 0:
+		return nil, errors.New("the input is empty")
+	case start[0] == '{':
+		return newJSONLines(io.MultiReader(bytes.NewReader(head), text), options), nil
+	}
+	h, err := findHeader(head, options)
+	if err != nil {
+		return nil, explain(start, err)
+	}
+	return newCSV(io.MultiReader(bytes.NewReader(head[h.offset:]), text), h)
+}
+
+// explain replaces the error of a missing header if the input is no table.
+func explain(start []byte, err error) error {
+	switch {
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		return errors.New("the input is a ZIP archive or a workbook: unpack it, or save it as CSV")
+	case bytes.IndexByte(start[:min(len(start), 64)], 0) >= 0:
+		return errors.New("the input is not UTF-8 text: if it is UTF-16 without a byte-order mark, pass --encoding utf-16le or utf-16be")
+	case start[0] == '[' && bytes.HasPrefix(bytes.TrimSpace(start[1:]), []byte("{")):
+		return errors.New("the input is a JSON array: JSON Lines has one object on each line, as `jq -c '.[]'` writes")
+	}
+	return err
+}
+
+// decode unpacks input and turns it into UTF-8.
+func decode(input io.Reader, enc encoding.Encoding) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(input, bufferSize)
+	input = buffered
+	magic, err := buffered.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if string(magic) == "\x1f\x8b" {
+		unpacked, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, fmt.Errorf("gzip: %w", err)
+		}
+		input = unpacked
+	}
+	if enc == nil {
+		enc = encoding.Nop
+	}
+	return transform.NewReader(input, unicode.BOMOverride(enc.NewDecoder())), nil
+}
+
+const bufferSize = 64 << 10
+
+// fill is io.ReadFull, but keeps the end of the input apart from a cut archive,
+// whose error is io.ErrUnexpectedEOF.
+func fill(r io.Reader, p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		var more int
+		more, err = r.Read(p[n:])
+		n += more
+	}
+	return n, err
+}
+
+// returnsAsNewlines reads text whose lines end in a lone carriage return.
+type returnsAsNewlines struct{ io.Reader }
+
+func (r returnsAsNewlines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	replaceReturns(p[:n])
+	return n, err
+}
+
+func replaceReturns(text []byte) {
+	for i, c := range text {
+		if c == '\r' {
+			text[i] = '\n'
+		}
+	}
+}
+
+func errRowTooLong(line int) error {
+	return fmt.Errorf("line %d: the row is longer than the limit of %d MiB", line, MaxRow>>20)
+}
