@@ -54,10 +54,19 @@ type Counter[In, Acc, Out any] interface {
 
 // New returns a Counter for any aggregator.
 func New[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) Counter[In, Acc, Out] {
-	if ops.Merger == nil && shape.Slide < shape.Size {
+	if ops.Merger == nil && shape.Slide < shape.Size || keepsEvents(shape, ops) {
 		return newReplayer(shape, ops)
 	}
 	return newMerger(shape, ops)
+}
+
+// keepsEvents reports whether a window's events are smaller than its panes. Each
+// pane's slot holds a suffix of the window, so sets would take size² memory, and
+// sketches kilobytes an event. The limits are part of the snapshot format.
+func keepsEvents[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) bool {
+	const manyPanes, shortSlide = 32, 256
+	isSketch := ops.Traits.Retracts && !fold.PointerFree[Acc]()
+	return shape.Size/shape.Slide > manyPanes && (ops.Traits.Unbounded || isSketch && shape.Slide <= shortSlide)
 }
 
 // LaneSource is a built-in aggregator that is one operator over numbers. Its

@@ -5,9 +5,10 @@ import (
 	"github.com/sash/sash/internal/snapshot"
 )
 
-// replayer is the Counter for sliding windows over an aggregator without Merge.
+// replayer is the Counter for sliding windows that keep their events.
 // A key's ring holds its last Size events, the n-th at n mod Size, and Cell.Ring
-// is the chunk of the newest.
+// is the chunk of the newest. If the aggregator retracts, Cell.Open holds the next
+// window due, as far as it has filled. Otherwise each result is a replay.
 type replayer[In, Acc, Out any] struct {
 	geometry // of a window one slide long, whose panes end where this one fires
 	size     int
@@ -30,7 +31,10 @@ func newReplayer[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) *re
 	return p
 }
 
-func (p *replayer[In, Acc, Out]) Start(c *Cell[Acc]) { start(&p.geometry, c) }
+func (p *replayer[In, Acc, Out]) Start(c *Cell[Acc]) {
+	start(&p.geometry, c)
+	p.ops.Reset(&c.Open)
+}
 
 func (p *replayer[In, Acc, Out]) Run(dst []Out, c *Cell[Acc], values []In) []Out {
 	for len(values) > 0 {
@@ -55,10 +59,16 @@ func (p *replayer[In, Acc, Out]) Scatter(dst []Firing[Out], cells []*Cell[Acc], 
 // fill stores values up to the end of a chunk or a slide, and returns the rest.
 func (p *replayer[In, Acc, Out]) fill(c *Cell[Acc], values []In) (rest []In, out Out, fired bool) {
 	n := copy(p.room(c, c.Seen(), c.Seen() < int64(p.size)), values[:min(len(values), int(c.Left))])
-	if c.Left -= uint32(n); c.Left == 0 {
-		out, fired = p.replay(c, c.End), nextPane(&p.geometry, c)
+	if p.ops.Traits.Retracts {
+		p.ops.Add(&c.Open, values[:n:n])
 	}
-	return values[n:], out, fired
+	if c.Left -= uint32(n); c.Left > 0 {
+		return values[n:], out, false
+	}
+	if out = p.Next(c); p.ops.Traits.Retracts {
+		p.each(c, 0, c.End+int64(p.Slide-p.size), func(run []In) { p.ops.Retract(&c.Open, run) })
+	}
+	return values[n:], out, nextPane(&p.geometry, c)
 }
 
 // room returns the slots from a position to the end of its chunk, and moves the
@@ -78,16 +88,15 @@ func (p *replayer[In, Acc, Out]) from(chunk uint32, position int64) []In {
 	return p.pool.slots(chunk)[offset:min(p.pool.stride, offset+p.size-at)]
 }
 
-// each visits, in runs, the key's events from position first on.
-func (p *replayer[In, Acc, Out]) each(c *Cell[Acc], first int64, visit func([]In)) {
-	seen, chunk := c.Seen(), c.Ring
-	position := max(0, seen-int64(p.size))
+// each visits, in runs, the key's events from position first up to end.
+func (p *replayer[In, Acc, Out]) each(c *Cell[Acc], first, end int64, visit func([]In)) {
+	position, chunk := max(0, c.Seen()-int64(p.size)), c.Ring
 	if position%int64(p.size)%int64(p.pool.stride) == 0 {
 		chunk = p.pool.next(chunk)
 	}
-	for ; position < seen; chunk = p.pool.next(chunk) {
+	for ; position < end; chunk = p.pool.next(chunk) {
 		run := p.from(chunk, position)
-		run = run[:min(int64(len(run)), seen-position)]
+		run = run[:min(int64(len(run)), end-position)]
 		if skip := max(0, first-position); skip < int64(len(run)) {
 			visit(run[skip:len(run):len(run)])
 		}
@@ -95,16 +104,23 @@ func (p *replayer[In, Acc, Out]) each(c *Cell[Acc], first int64, visit func([]In
 	}
 }
 
-func (p *replayer[In, Acc, Out]) replay(c *Cell[Acc], end int64) Out {
-	p.each(c, end-int64(p.size), func(run []In) { p.ops.Add(&p.scratch, run) })
+// replay adds to acc the events of the next window due.
+func (p *replayer[In, Acc, Out]) replay(acc *Acc, c *Cell[Acc]) {
+	p.each(c, c.End-int64(p.size), c.Seen(), func(run []In) { p.ops.Add(acc, run) })
+}
+
+func (p *replayer[In, Acc, Out]) Next(c *Cell[Acc]) Out {
+	if p.ops.Traits.Retracts {
+		return p.ops.Result(&c.Open)
+	}
+	p.replay(&p.scratch, c)
 	out := p.ops.Result(&p.scratch)
 	p.ops.Reset(&p.scratch)
 	return out
 }
 
-func (p *replayer[In, Acc, Out]) Next(c *Cell[Acc]) Out { return p.replay(c, c.End) }
-
 func (p *replayer[In, Acc, Out]) Free(c *Cell[Acc]) {
+	p.ops.Release(&c.Open)
 	if c.Ring != 0 {
 		p.pool.release(c.Ring, p.drop)
 		c.Ring = 0
@@ -126,7 +142,7 @@ func (p *replayer[In, Acc, Out]) Save(w *snapshot.Writer, c *Cell[Acc]) {
 	if w.Uint(uint64(c.Seen())); c.Ring == 0 {
 		return
 	}
-	p.each(c, 0, func(run []In) {
+	p.each(c, 0, c.Seen(), func(run []In) {
 		for i := range run {
 			p.codec.Write(w, &run[i])
 		}
@@ -150,5 +166,7 @@ func (p *replayer[In, Acc, Out]) Load(r *snapshot.Reader, c *Cell[Acc]) {
 	for position := seen - held; position < seen; position++ {
 		p.codec.Read(r, &p.room(c, position, false)[0])
 	}
-	seek(&p.geometry, c, seen)
+	if seek(&p.geometry, c, seen); p.ops.Traits.Retracts && seen > 0 {
+		p.replay(&c.Open, c)
+	}
 }
