@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"text/tabwriter"
 	"time"
 	"unicode/utf8"
 
@@ -48,6 +49,15 @@ func PrintFacts(w io.Writer, facts []Fact) error {
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+// PrintTable writes rows in columns that are aligned on the right.
+func PrintTable(w io.Writer, rows [][]string) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.Join(row, "\t")+"\t")
+	}
+	return table.Flush()
 }
 
 // Count writes n with thousands commas.

@@ -1,0 +1,185 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/sash/sash/aggregate"
+	"github.com/sash/sash/batch"
+	"github.com/sash/sash/cmd/loadgen/internal/measure"
+	"github.com/sash/sash/cmd/loadgen/internal/records"
+	"github.com/sash/sash/window"
+)
+
+// flow is the three stages of a job, which overlap: the source splits rows, the
+// caller's goroutine parses and sends them, and the shards window and write.
+type flow[Out any] struct {
+	*job
+	pipeline *batch.Pipeline[string, measure.Value, Out]
+	field    func(*Out, *measure.Column) measure.Field
+	result   result      // the sink's
+	muted    atomic.Bool // the job has failed or paused, so open windows are no results
+	saved    time.Time   // when the last checkpoint was done
+}
+
+func runFlow[Acc, Out any](stop context.Context, j *job, agg aggregate.Aggregator[measure.Value, Acc, Out], field func(*Out, *measure.Column) measure.Field) (interrupted bool, err error) {
+	f := &flow[Out]{job: j, field: field, result: result{Value: make([]measure.Field, len(j.Agg))}, saved: time.Now()}
+	if f.pipeline, err = batch.New(j.Window, agg, f.sink, batch.Options{Time: j.timeMode(), Shards: j.Shards}); err != nil {
+		return false, err
+	}
+	f.pipeline.OnLate(f.onLate)
+	ctx := context.WithoutCancel(stop) // an interrupt drains
+	defer func() {
+		_ = f.pipeline.Flush(ctx) // what was due before a failure is still written
+		f.muted.Store(true)
+		_ = f.pipeline.Close(ctx) // it has been closed already, or err says why not
+	}()
+	if j.resumed.snapshot != nil {
+		if err := f.pipeline.Restore(j.resumed.snapshot); err != nil {
+			return false, j.checkpoints.refusal(err)
+		}
+	}
+	for {
+		var c chunk
+		select {
+		case c = <-j.source.full:
+		case <-stop.Done():
+		}
+		if stop.Err() != nil {
+			return true, f.interrupt(ctx)
+		}
+		if err := f.take(ctx, c); err != nil {
+			return false, err
+		}
+		if c.err != nil {
+			return false, f.finish(ctx)
+		}
+		j.source.free <- c.rows
+		if j.checkpoints != nil && time.Since(f.saved) >= j.CheckpointEvery {
+			if err := f.save(ctx); err != nil {
+				return false, err
+			}
+		}
+	}
+}
+
+// take sends the rows of c. The end of the input is no error.
+func (f *flow[Out]) take(ctx context.Context, c chunk) error {
+	if f.parser.rows == 0 {
+		f.parser.learn(c)
+	}
+	// Rows before the checkpoint are parsed but not sent, which restores the
+	// parser's counts and what it had learnt.
+	done := min(max(f.resumed.Rows-f.parser.rows, 0), int64(len(c.rows)))
+	bad := f.parser.parse(c.rows[:done])
+	if bad == nil {
+		var err error
+		if bad, err = f.send(ctx, c.rows[done:]); err != nil {
+			return err
+		}
+	}
+	if bad = cmp.Or(bad, c.err); bad != nil && !errors.Is(bad, io.EOF) {
+		return fmt.Errorf("%s: %w", f.inputName(), bad)
+	}
+	f.rowsRead.Store(f.parser.rows)
+	return nil
+}
+
+// send sends rows up to the first that is bad.
+func (f *flow[Out]) send(ctx context.Context, rows []records.Row) (bad, err error) {
+	p := f.parser
+	if bad = p.parse(rows); len(p.keys) == 0 {
+		return bad, nil
+	}
+	if err := f.needOutputs(); err != nil {
+		return bad, err
+	}
+	_, err = f.pipeline.SendBatchAt(ctx, p.keys, p.times, p.values)
+	return bad, err
+}
+
+// needOutputs opens the outputs as late as it can, so that a wrong column or
+// flag leaves the files of an earlier run alone.
+func (f *flow[Out]) needOutputs() error {
+	if f.out != nil {
+		return nil
+	}
+	return f.openOutputs()
+}
+
+func (f *flow[Out]) save(ctx context.Context) error {
+	if f.parser.rows <= f.resumed.Rows {
+		return nil
+	}
+	if err := f.needOutputs(); err != nil {
+		return err
+	}
+	snapshot, err := f.pipeline.AppendSnapshot(ctx, nil)
+	if err != nil {
+		return err
+	}
+	err = f.checkpoint(ctx, position{snapshot: snapshot})
+	f.saved = time.Now()
+	return err
+}
+
+// interrupt leaves open windows to the checkpoint, or else closes them.
+func (f *flow[Out]) interrupt(ctx context.Context) error {
+	if f.checkpoints != nil {
+		return f.save(ctx)
+	}
+	return f.finish(ctx)
+}
+
+func (f *flow[Out]) finish(ctx context.Context) error {
+	if err := f.needOutputs(); err != nil {
+		return err
+	}
+	// Only the windows that end after the newest row are left for Close to mark partial.
+	if f.Window.Kind() != window.KindCount && f.parser.newest >= window.MinTime {
+		if err := f.pipeline.Advance(f.parser.newest); err != nil {
+			return err
+		}
+	}
+	if err := f.pipeline.Close(ctx); err != nil || f.checkpoints == nil {
+		return cmp.Or(f.out.err, f.late.err, err)
+	}
+	return f.checkpoint(ctx, position{Finished: true})
+}
+
+var countColumn = measure.Column{Op: measure.Count}
+
+func (f *flow[Out]) sink(_ context.Context, results []window.Result[string, Out]) error {
+	if f.muted.Load() {
+		return nil
+	}
+	line := &f.result
+	for i := range results {
+		r := &results[i]
+		line.Key, line.Start, line.End, line.Partial = r.Key, r.Start, r.End, r.Partial
+		for c := range f.Agg {
+			line.Value[c] = f.field(&r.Value, &f.Agg[c])
+		}
+		f.out.endLine(f.format.appendResult(f.out.buffer, line))
+		if f.plots != nil {
+			f.plots.add(line, int64(f.field(&r.Value, &countColumn).Number.Bits))
+		}
+	}
+	if _, watched := f.format.(*table); watched {
+		return f.out.flush()
+	}
+	return cmp.Or(f.out.err, f.late.err)
+}
+
+func (f *flow[Out]) onLate(e window.Event[string, measure.Value]) {
+	if f.Late == "" {
+		f.late.written.Lines++
+		return
+	}
+	f.late.endLine(appendLate(f.late.buffer, e, f.Value != ""))
+}
