@@ -14,6 +14,9 @@ func (h *Hasher[K]) Check(key K) error {
 	return nil
 }
 
+// Regular reports whether Check passes every key of the type.
+func (h *Hasher[K]) Regular() bool { return !h.irregular }
+
 // CheckAll returns the index and error of the first key that Check refuses,
 // or len(keys) and nil.
 func (h *Hasher[K]) CheckAll(keys []K) (int, error) {
