@@ -1,0 +1,33 @@
+// Package rolling keeps statistics of the recent past, such as the last ten
+// seconds, that any goroutine records to and reads. It starts no goroutine.
+//
+// # What a read covers
+//
+// A spec such as 10s/1s makes ten buckets of one second, which start at whole
+// seconds since the Unix epoch. A read covers the bucket that holds its time, as
+// far as it has filled, and the nine before it: at least 9 s and less than 10 s.
+// It reports false if nothing was recorded in them, which is not the same as zero.
+//
+// # Time
+//
+// Plain methods read a monotonic clock, which jumps forward after a suspend.
+// Those ending in At take the time from the caller, and save that reading. The
+// newest time recorded moves the window, which never goes back: an older value
+// joins its own bucket, or is refused with [ErrExpired] once that has left, and
+// a read before the newest bucket is a read at its start.
+//
+// # Concurrency
+//
+// Each record takes effect whole, at one instant during its call, and none is
+// lost. A read sees every record that returned before it began, and no later
+// read sees fewer. It is not a snapshot: of two records made while it runs, it
+// may see only the second.
+//
+// Recording takes no lock on its usual path, and does not wait for reads. It takes
+// the instance's mutex to start a bucket, to reach an older one, and now and
+// then to empty or add a stripe. Reads take that mutex, and those of [Stats] and
+// [Histogram] also wait for records in progress. A [Ratio] of the last N calls
+// has no mutex: recording is lock-free and reading wait-free.
+//
+// The types are made by their constructors or by a [Map], and must not be copied.
+package rolling
