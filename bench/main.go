@@ -16,7 +16,7 @@ import (
 )
 
 func allRows() []row {
-	return slices.Concat(countRows(), keyedRows(), wheelRows(), pipelineRows())
+	return slices.Concat(countRows(), keyedRows(), wheelRows(), pipelineRows(), quantileRows(), rollingRows())
 }
 
 func main() {
