@@ -81,7 +81,10 @@ func (w *Wheel) Schedule(id uint32, deadline int64) {
 	w.len += int(^*word >> (id % 64) & 1)
 	*word |= 1 << (id % 64)
 	w.nodes.At(id + firstTimer).deadline = deadline
-	w.change(id)
+	w.changed[w.changedLen] = id
+	if w.changedLen++; w.changedLen == len(w.changed) {
+		w.relink()
+	}
 }
 
 // Cancel unsets a timer, and reports whether it was set.
@@ -89,8 +92,7 @@ func (w *Wheel) Cancel(id uint32) bool {
 	if !w.exists(id) || !w.isSet(id) {
 		return false
 	}
-	w.unset(id)
-	w.change(id)
+	w.unset(id) // it stays in its list until Expire meets it, or it is set again
 	return true
 }
 
@@ -119,8 +121,7 @@ func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
 	if now = max(now, w.now); w.changedLen > 0 {
 		w.relink()
 	}
-	for w.len > 0 {
-		index := w.earliest()
+	for index := w.earliest(); index != 0; index = w.earliest() {
 		head := w.nodes.At(index)
 		if head.deadline > now {
 			w.lower(index, head, now)
@@ -131,9 +132,10 @@ func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
 			continue
 		}
 		id, n := head.next-firstTimer, w.nodes.At(head.next)
-		w.unlink(n)
-		w.unset(id)
-		return id, n.deadline, true
+		if w.unlink(n); w.isSet(id) {
+			w.unset(id)
+			return id, n.deadline, true
+		}
 	}
 	w.now = now
 	return 0, 0, false
@@ -167,14 +169,7 @@ func (w *Wheel) unset(id uint32) {
 	w.len--
 }
 
-func (w *Wheel) change(id uint32) {
-	w.changed[w.changedLen] = id
-	if w.changedLen++; w.changedLen == len(w.changed) {
-		w.relink()
-	}
-}
-
-// relink puts each changed timer in the list for its deadline, or in none.
+// relink puts each changed timer in the list for its deadline.
 func (w *Wheel) relink() {
 	changed := w.changed[:w.changedLen]
 	if len(changed) == len(w.changed) {
@@ -190,20 +185,19 @@ func (w *Wheel) relink() {
 		if n.next != 0 {
 			w.unlink(n)
 		}
-		if w.isSet(id) {
-			w.link(id+firstTimer, n)
-		}
+		w.link(id+firstTimer, n)
 	}
 	w.changedLen = 0
 }
 
-// earliest returns the head of the first list. A timer must be set.
+// earliest returns the head of the first list that is not empty, or 0.
 func (w *Wheel) earliest() uint32 {
-	level := 0
-	for w.occupied[level] == 0 {
-		level++
+	for level, slots := range &w.occupied {
+		if slots != 0 {
+			return uint32(1 + level*slotCount + bits.TrailingZeros64(slots))
+		}
 	}
-	return uint32(1 + level*slotCount + bits.TrailingZeros64(w.occupied[level]))
+	return 0
 }
 
 func (w *Wheel) headFor(tick int64) uint32 {

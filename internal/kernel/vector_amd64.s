@@ -116,60 +116,66 @@ TEXT ·foldsSumIntAVX512(SB), NOSPLIT, $0-72
 	JLT          group_done
 
 group:
-	MOVQ       DX, R10
-	LEAQ       (DX)(SI*4), R11
-	VMOVUPD    Z0, Z1
-	VMOVUPD    Z0, Z2
-	VMOVUPD    Z0, Z3
-	VMOVUPD    Z0, Z4
-	VMOVUPD    Z0, Z5
-	VMOVUPD    Z0, Z6
-	VMOVUPD    Z0, Z7
-	VMOVUPD    Z0, Z8
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
-	PREFETCHT0 2048(R11)
-	PREFETCHT0 2048(R11)(SI*2)
-	TESTQ      DI, DI
-	JZ         aligned
-	VPADDQ     (R10), Z1, K1, Z1
-	VPADDQ     (R10)(SI*1), Z2, K1, Z2
-	VPADDQ     (R10)(SI*2), Z3, K1, Z3
-	VPADDQ     (R10)(R9*1), Z4, K1, Z4
-	VPADDQ     (R11), Z5, K1, Z5
-	VPADDQ     (R11)(SI*1), Z6, K1, Z6
-	VPADDQ     (R11)(SI*2), Z7, K1, Z7
-	VPADDQ     (R11)(R9*1), Z8, K1, Z8
-	LEAQ       (R10)(DI*8), R10
-	LEAQ       (R11)(DI*8), R11
+	MOVQ    DX, R10
+	LEAQ    (DX)(SI*4), R11
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	VMOVUPD Z0, Z5
+	VMOVUPD Z0, Z6
+	VMOVUPD Z0, Z7
+	VMOVUPD Z0, Z8
+	MOVQ    DX, R12
+	TESTQ   DI, DI
+	JZ      aligned
+	VPADDQ  (R10), Z1, K1, Z1
+	VPADDQ  (R10)(SI*1), Z2, K1, Z2
+	VPADDQ  (R10)(SI*2), Z3, K1, Z3
+	VPADDQ  (R10)(R9*1), Z4, K1, Z4
+	VPADDQ  (R11), Z5, K1, Z5
+	VPADDQ  (R11)(SI*1), Z6, K1, Z6
+	VPADDQ  (R11)(SI*2), Z7, K1, Z7
+	VPADDQ  (R11)(R9*1), Z8, K1, Z8
+	LEAQ    (R10)(DI*8), R10
+	LEAQ    (R11)(DI*8), R11
 
 aligned:
-	MOVQ BX, R12
-	CMPQ R12, $0x08
+	MOVQ BX, R13
+	CMPQ R13, $0x08
 	JLT  vector_done
 
 vector:
-	VPADDQ  (R10), Z1, Z1
-	VMOVAPD Z1, Z1
-	VPADDQ  (R10)(SI*1), Z2, Z2
-	VMOVAPD Z2, Z2
-	VPADDQ  (R10)(SI*2), Z3, Z3
-	VMOVAPD Z3, Z3
-	VPADDQ  (R10)(R9*1), Z4, Z4
-	VMOVAPD Z4, Z4
-	VPADDQ  (R11), Z5, Z5
-	VMOVAPD Z5, Z5
-	VPADDQ  (R11)(SI*1), Z6, Z6
-	VMOVAPD Z6, Z6
-	VPADDQ  (R11)(SI*2), Z7, Z7
-	VMOVAPD Z7, Z7
-	VPADDQ  (R11)(R9*1), Z8, Z8
-	VMOVAPD Z8, Z8
-	ADDQ    $+64, R10
-	ADDQ    $+64, R11
-	SUBQ    $0x08, R12
-	CMPQ    R12, $0x08
-	JGE     vector
+	VPADDQ     (R10), Z1, Z1
+	VMOVAPD    Z1, Z1
+	VPADDQ     (R10)(SI*1), Z2, Z2
+	VMOVAPD    Z2, Z2
+	VPADDQ     (R10)(SI*2), Z3, Z3
+	VMOVAPD    Z3, Z3
+	VPADDQ     (R10)(R9*1), Z4, Z4
+	VMOVAPD    Z4, Z4
+	VPADDQ     (R11), Z5, Z5
+	VMOVAPD    Z5, Z5
+	VPADDQ     (R11)(SI*1), Z6, Z6
+	VMOVAPD    Z6, Z6
+	VPADDQ     (R11)(SI*2), Z7, Z7
+	VMOVAPD    Z7, Z7
+	VPADDQ     (R11)(R9*1), Z8, Z8
+	VMOVAPD    Z8, Z8
+	ADDQ       $+64, R10
+	ADDQ       $+64, R11
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+	ADDQ       $+512, R12
+	SUBQ       $0x08, R13
+	CMPQ       R13, $0x08
+	JGE        vector
 
 vector_done:
 	TESTQ  R8, R8
@@ -206,6 +212,7 @@ reduce:
 	VSHUFI64X2 $0xdd, Z2, Z1, Z1
 	VPADDQ     Z3, Z1, Z1
 	VMOVUPD    Z1, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+64, AX
 	LEAQ       (DX)(SI*8), DX
 	SUBQ       $0x08, CX
@@ -274,7 +281,7 @@ vector_done:
 	RET
 
 // func slideSumIntAVX512(dst []int64, old []int64, ring []int64, src []int64, a int64, b int64) (int64, int64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·slideSumIntAVX512(SB), NOSPLIT, $0-128
 	MOVQ         $0x0000000000000000, AX
 	VMOVQ        AX, X0
@@ -308,6 +315,8 @@ vector:
 	VMOVAPD    Z3, Z3
 	VPADDQ     Z5, Z4, Z4
 	VMOVAPD    Z4, Z4
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
 	ADDQ       $+64, AX
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
@@ -451,60 +460,66 @@ TEXT ·foldsMinIntAVX512(SB), NOSPLIT, $0-72
 	JLT          group_done
 
 group:
-	MOVQ       DX, R10
-	LEAQ       (DX)(SI*4), R11
-	VMOVUPD    Z0, Z1
-	VMOVUPD    Z0, Z2
-	VMOVUPD    Z0, Z3
-	VMOVUPD    Z0, Z4
-	VMOVUPD    Z0, Z5
-	VMOVUPD    Z0, Z6
-	VMOVUPD    Z0, Z7
-	VMOVUPD    Z0, Z8
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
-	PREFETCHT0 2048(R11)
-	PREFETCHT0 2048(R11)(SI*2)
-	TESTQ      DI, DI
-	JZ         aligned
-	VPMINSQ    (R10), Z1, K1, Z1
-	VPMINSQ    (R10)(SI*1), Z2, K1, Z2
-	VPMINSQ    (R10)(SI*2), Z3, K1, Z3
-	VPMINSQ    (R10)(R9*1), Z4, K1, Z4
-	VPMINSQ    (R11), Z5, K1, Z5
-	VPMINSQ    (R11)(SI*1), Z6, K1, Z6
-	VPMINSQ    (R11)(SI*2), Z7, K1, Z7
-	VPMINSQ    (R11)(R9*1), Z8, K1, Z8
-	LEAQ       (R10)(DI*8), R10
-	LEAQ       (R11)(DI*8), R11
+	MOVQ    DX, R10
+	LEAQ    (DX)(SI*4), R11
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	VMOVUPD Z0, Z5
+	VMOVUPD Z0, Z6
+	VMOVUPD Z0, Z7
+	VMOVUPD Z0, Z8
+	MOVQ    DX, R12
+	TESTQ   DI, DI
+	JZ      aligned
+	VPMINSQ (R10), Z1, K1, Z1
+	VPMINSQ (R10)(SI*1), Z2, K1, Z2
+	VPMINSQ (R10)(SI*2), Z3, K1, Z3
+	VPMINSQ (R10)(R9*1), Z4, K1, Z4
+	VPMINSQ (R11), Z5, K1, Z5
+	VPMINSQ (R11)(SI*1), Z6, K1, Z6
+	VPMINSQ (R11)(SI*2), Z7, K1, Z7
+	VPMINSQ (R11)(R9*1), Z8, K1, Z8
+	LEAQ    (R10)(DI*8), R10
+	LEAQ    (R11)(DI*8), R11
 
 aligned:
-	MOVQ BX, R12
-	CMPQ R12, $0x08
+	MOVQ BX, R13
+	CMPQ R13, $0x08
 	JLT  vector_done
 
 vector:
-	VPMINSQ (R10), Z1, Z1
-	VMOVAPD Z1, Z1
-	VPMINSQ (R10)(SI*1), Z2, Z2
-	VMOVAPD Z2, Z2
-	VPMINSQ (R10)(SI*2), Z3, Z3
-	VMOVAPD Z3, Z3
-	VPMINSQ (R10)(R9*1), Z4, Z4
-	VMOVAPD Z4, Z4
-	VPMINSQ (R11), Z5, Z5
-	VMOVAPD Z5, Z5
-	VPMINSQ (R11)(SI*1), Z6, Z6
-	VMOVAPD Z6, Z6
-	VPMINSQ (R11)(SI*2), Z7, Z7
-	VMOVAPD Z7, Z7
-	VPMINSQ (R11)(R9*1), Z8, Z8
-	VMOVAPD Z8, Z8
-	ADDQ    $+64, R10
-	ADDQ    $+64, R11
-	SUBQ    $0x08, R12
-	CMPQ    R12, $0x08
-	JGE     vector
+	VPMINSQ    (R10), Z1, Z1
+	VMOVAPD    Z1, Z1
+	VPMINSQ    (R10)(SI*1), Z2, Z2
+	VMOVAPD    Z2, Z2
+	VPMINSQ    (R10)(SI*2), Z3, Z3
+	VMOVAPD    Z3, Z3
+	VPMINSQ    (R10)(R9*1), Z4, Z4
+	VMOVAPD    Z4, Z4
+	VPMINSQ    (R11), Z5, Z5
+	VMOVAPD    Z5, Z5
+	VPMINSQ    (R11)(SI*1), Z6, Z6
+	VMOVAPD    Z6, Z6
+	VPMINSQ    (R11)(SI*2), Z7, Z7
+	VMOVAPD    Z7, Z7
+	VPMINSQ    (R11)(R9*1), Z8, Z8
+	VMOVAPD    Z8, Z8
+	ADDQ       $+64, R10
+	ADDQ       $+64, R11
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+	ADDQ       $+512, R12
+	SUBQ       $0x08, R13
+	CMPQ       R13, $0x08
+	JGE        vector
 
 vector_done:
 	TESTQ   R8, R8
@@ -541,6 +556,7 @@ reduce:
 	VSHUFI64X2 $0xdd, Z2, Z1, Z1
 	VPMINSQ    Z3, Z1, Z1
 	VMOVUPD    Z1, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+64, AX
 	LEAQ       (DX)(SI*8), DX
 	SUBQ       $0x08, CX
@@ -609,7 +625,7 @@ vector_done:
 	RET
 
 // func slideMinIntAVX512(dst []int64, old []int64, ring []int64, src []int64, a int64, b int64) (int64, int64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·slideMinIntAVX512(SB), NOSPLIT, $0-128
 	MOVQ         $0x7fffffffffffffff, AX
 	VMOVQ        AX, X0
@@ -643,6 +659,8 @@ vector:
 	VMOVAPD    Z3, Z3
 	VPMINSQ    Z5, Z4, Z4
 	VMOVAPD    Z4, Z4
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
 	ADDQ       $+64, AX
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
@@ -786,60 +804,66 @@ TEXT ·foldsMaxIntAVX512(SB), NOSPLIT, $0-72
 	JLT          group_done
 
 group:
-	MOVQ       DX, R10
-	LEAQ       (DX)(SI*4), R11
-	VMOVUPD    Z0, Z1
-	VMOVUPD    Z0, Z2
-	VMOVUPD    Z0, Z3
-	VMOVUPD    Z0, Z4
-	VMOVUPD    Z0, Z5
-	VMOVUPD    Z0, Z6
-	VMOVUPD    Z0, Z7
-	VMOVUPD    Z0, Z8
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
-	PREFETCHT0 2048(R11)
-	PREFETCHT0 2048(R11)(SI*2)
-	TESTQ      DI, DI
-	JZ         aligned
-	VPMAXSQ    (R10), Z1, K1, Z1
-	VPMAXSQ    (R10)(SI*1), Z2, K1, Z2
-	VPMAXSQ    (R10)(SI*2), Z3, K1, Z3
-	VPMAXSQ    (R10)(R9*1), Z4, K1, Z4
-	VPMAXSQ    (R11), Z5, K1, Z5
-	VPMAXSQ    (R11)(SI*1), Z6, K1, Z6
-	VPMAXSQ    (R11)(SI*2), Z7, K1, Z7
-	VPMAXSQ    (R11)(R9*1), Z8, K1, Z8
-	LEAQ       (R10)(DI*8), R10
-	LEAQ       (R11)(DI*8), R11
+	MOVQ    DX, R10
+	LEAQ    (DX)(SI*4), R11
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	VMOVUPD Z0, Z5
+	VMOVUPD Z0, Z6
+	VMOVUPD Z0, Z7
+	VMOVUPD Z0, Z8
+	MOVQ    DX, R12
+	TESTQ   DI, DI
+	JZ      aligned
+	VPMAXSQ (R10), Z1, K1, Z1
+	VPMAXSQ (R10)(SI*1), Z2, K1, Z2
+	VPMAXSQ (R10)(SI*2), Z3, K1, Z3
+	VPMAXSQ (R10)(R9*1), Z4, K1, Z4
+	VPMAXSQ (R11), Z5, K1, Z5
+	VPMAXSQ (R11)(SI*1), Z6, K1, Z6
+	VPMAXSQ (R11)(SI*2), Z7, K1, Z7
+	VPMAXSQ (R11)(R9*1), Z8, K1, Z8
+	LEAQ    (R10)(DI*8), R10
+	LEAQ    (R11)(DI*8), R11
 
 aligned:
-	MOVQ BX, R12
-	CMPQ R12, $0x08
+	MOVQ BX, R13
+	CMPQ R13, $0x08
 	JLT  vector_done
 
 vector:
-	VPMAXSQ (R10), Z1, Z1
-	VMOVAPD Z1, Z1
-	VPMAXSQ (R10)(SI*1), Z2, Z2
-	VMOVAPD Z2, Z2
-	VPMAXSQ (R10)(SI*2), Z3, Z3
-	VMOVAPD Z3, Z3
-	VPMAXSQ (R10)(R9*1), Z4, Z4
-	VMOVAPD Z4, Z4
-	VPMAXSQ (R11), Z5, Z5
-	VMOVAPD Z5, Z5
-	VPMAXSQ (R11)(SI*1), Z6, Z6
-	VMOVAPD Z6, Z6
-	VPMAXSQ (R11)(SI*2), Z7, Z7
-	VMOVAPD Z7, Z7
-	VPMAXSQ (R11)(R9*1), Z8, Z8
-	VMOVAPD Z8, Z8
-	ADDQ    $+64, R10
-	ADDQ    $+64, R11
-	SUBQ    $0x08, R12
-	CMPQ    R12, $0x08
-	JGE     vector
+	VPMAXSQ    (R10), Z1, Z1
+	VMOVAPD    Z1, Z1
+	VPMAXSQ    (R10)(SI*1), Z2, Z2
+	VMOVAPD    Z2, Z2
+	VPMAXSQ    (R10)(SI*2), Z3, Z3
+	VMOVAPD    Z3, Z3
+	VPMAXSQ    (R10)(R9*1), Z4, Z4
+	VMOVAPD    Z4, Z4
+	VPMAXSQ    (R11), Z5, Z5
+	VMOVAPD    Z5, Z5
+	VPMAXSQ    (R11)(SI*1), Z6, Z6
+	VMOVAPD    Z6, Z6
+	VPMAXSQ    (R11)(SI*2), Z7, Z7
+	VMOVAPD    Z7, Z7
+	VPMAXSQ    (R11)(R9*1), Z8, Z8
+	VMOVAPD    Z8, Z8
+	ADDQ       $+64, R10
+	ADDQ       $+64, R11
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+	ADDQ       $+512, R12
+	SUBQ       $0x08, R13
+	CMPQ       R13, $0x08
+	JGE        vector
 
 vector_done:
 	TESTQ   R8, R8
@@ -876,6 +900,7 @@ reduce:
 	VSHUFI64X2 $0xdd, Z2, Z1, Z1
 	VPMAXSQ    Z3, Z1, Z1
 	VMOVUPD    Z1, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+64, AX
 	LEAQ       (DX)(SI*8), DX
 	SUBQ       $0x08, CX
@@ -944,7 +969,7 @@ vector_done:
 	RET
 
 // func slideMaxIntAVX512(dst []int64, old []int64, ring []int64, src []int64, a int64, b int64) (int64, int64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·slideMaxIntAVX512(SB), NOSPLIT, $0-128
 	MOVQ         $0x8000000000000000, AX
 	VMOVQ        AX, X0
@@ -978,6 +1003,8 @@ vector:
 	VMOVAPD    Z3, Z3
 	VPMAXSQ    Z5, Z4, Z4
 	VMOVAPD    Z4, Z4
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
 	ADDQ       $+64, AX
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
@@ -1121,60 +1148,66 @@ TEXT ·foldsSumFloatAVX512(SB), NOSPLIT, $0-72
 	JLT          group_done
 
 group:
-	MOVQ       DX, R10
-	LEAQ       (DX)(SI*4), R11
-	VMOVUPD    Z0, Z1
-	VMOVUPD    Z0, Z2
-	VMOVUPD    Z0, Z3
-	VMOVUPD    Z0, Z4
-	VMOVUPD    Z0, Z5
-	VMOVUPD    Z0, Z6
-	VMOVUPD    Z0, Z7
-	VMOVUPD    Z0, Z8
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
-	PREFETCHT0 2048(R11)
-	PREFETCHT0 2048(R11)(SI*2)
-	TESTQ      DI, DI
-	JZ         aligned
-	VADDPD     (R10), Z1, K1, Z1
-	VADDPD     (R10)(SI*1), Z2, K1, Z2
-	VADDPD     (R10)(SI*2), Z3, K1, Z3
-	VADDPD     (R10)(R9*1), Z4, K1, Z4
-	VADDPD     (R11), Z5, K1, Z5
-	VADDPD     (R11)(SI*1), Z6, K1, Z6
-	VADDPD     (R11)(SI*2), Z7, K1, Z7
-	VADDPD     (R11)(R9*1), Z8, K1, Z8
-	LEAQ       (R10)(DI*8), R10
-	LEAQ       (R11)(DI*8), R11
+	MOVQ    DX, R10
+	LEAQ    (DX)(SI*4), R11
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	VMOVUPD Z0, Z5
+	VMOVUPD Z0, Z6
+	VMOVUPD Z0, Z7
+	VMOVUPD Z0, Z8
+	MOVQ    DX, R12
+	TESTQ   DI, DI
+	JZ      aligned
+	VADDPD  (R10), Z1, K1, Z1
+	VADDPD  (R10)(SI*1), Z2, K1, Z2
+	VADDPD  (R10)(SI*2), Z3, K1, Z3
+	VADDPD  (R10)(R9*1), Z4, K1, Z4
+	VADDPD  (R11), Z5, K1, Z5
+	VADDPD  (R11)(SI*1), Z6, K1, Z6
+	VADDPD  (R11)(SI*2), Z7, K1, Z7
+	VADDPD  (R11)(R9*1), Z8, K1, Z8
+	LEAQ    (R10)(DI*8), R10
+	LEAQ    (R11)(DI*8), R11
 
 aligned:
-	MOVQ BX, R12
-	CMPQ R12, $0x08
+	MOVQ BX, R13
+	CMPQ R13, $0x08
 	JLT  vector_done
 
 vector:
-	VADDPD  (R10), Z1, Z1
-	VMOVAPD Z1, Z1
-	VADDPD  (R10)(SI*1), Z2, Z2
-	VMOVAPD Z2, Z2
-	VADDPD  (R10)(SI*2), Z3, Z3
-	VMOVAPD Z3, Z3
-	VADDPD  (R10)(R9*1), Z4, Z4
-	VMOVAPD Z4, Z4
-	VADDPD  (R11), Z5, Z5
-	VMOVAPD Z5, Z5
-	VADDPD  (R11)(SI*1), Z6, Z6
-	VMOVAPD Z6, Z6
-	VADDPD  (R11)(SI*2), Z7, Z7
-	VMOVAPD Z7, Z7
-	VADDPD  (R11)(R9*1), Z8, Z8
-	VMOVAPD Z8, Z8
-	ADDQ    $+64, R10
-	ADDQ    $+64, R11
-	SUBQ    $0x08, R12
-	CMPQ    R12, $0x08
-	JGE     vector
+	VADDPD     (R10), Z1, Z1
+	VMOVAPD    Z1, Z1
+	VADDPD     (R10)(SI*1), Z2, Z2
+	VMOVAPD    Z2, Z2
+	VADDPD     (R10)(SI*2), Z3, Z3
+	VMOVAPD    Z3, Z3
+	VADDPD     (R10)(R9*1), Z4, Z4
+	VMOVAPD    Z4, Z4
+	VADDPD     (R11), Z5, Z5
+	VMOVAPD    Z5, Z5
+	VADDPD     (R11)(SI*1), Z6, Z6
+	VMOVAPD    Z6, Z6
+	VADDPD     (R11)(SI*2), Z7, Z7
+	VMOVAPD    Z7, Z7
+	VADDPD     (R11)(R9*1), Z8, Z8
+	VMOVAPD    Z8, Z8
+	ADDQ       $+64, R10
+	ADDQ       $+64, R11
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+	ADDQ       $+512, R12
+	SUBQ       $0x08, R13
+	CMPQ       R13, $0x08
+	JGE        vector
 
 vector_done:
 	TESTQ  R8, R8
@@ -1211,6 +1244,7 @@ reduce:
 	VSHUFI64X2 $0xdd, Z2, Z1, Z1
 	VADDPD     Z3, Z1, Z1
 	VMOVUPD    Z1, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+64, AX
 	LEAQ       (DX)(SI*8), DX
 	SUBQ       $0x08, CX
@@ -1279,7 +1313,7 @@ vector_done:
 	RET
 
 // func slideSumFloatAVX512(dst []float64, old []float64, ring []float64, src []float64, a float64, b float64) (float64, float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·slideSumFloatAVX512(SB), NOSPLIT, $0-128
 	MOVQ         $0x0000000000000000, AX
 	VMOVQ        AX, X0
@@ -1313,6 +1347,8 @@ vector:
 	VMOVAPD    Z3, Z3
 	VADDPD     Z5, Z4, Z4
 	VMOVAPD    Z4, Z4
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
 	ADDQ       $+64, AX
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
@@ -1487,116 +1523,122 @@ TEXT ·foldsMinFloatAVX512(SB), NOSPLIT, $0-72
 	JLT          group_done
 
 group:
-	MOVQ       DX, R10
-	LEAQ       (DX)(SI*4), R11
-	VMOVUPD    Z0, Z17
-	VMOVUPD    Z0, Z18
-	VMOVUPD    Z0, Z19
-	VMOVUPD    Z0, Z20
-	VMOVUPD    Z0, Z21
-	VMOVUPD    Z0, Z22
-	VMOVUPD    Z0, Z23
-	VMOVUPD    Z0, Z24
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
-	PREFETCHT0 2048(R11)
-	PREFETCHT0 2048(R11)(SI*2)
-	TESTQ      DI, DI
-	JZ         aligned
-	VPBLENDMQ  (R10), Z0, K1, Z1
-	VMINPD     Z1, Z17, Z25
-	VMINPD     Z17, Z1, Z17
-	VORPD      Z25, Z17, Z17
-	VMOVAPD    Z17, Z17
-	VPBLENDMQ  (R10)(SI*1), Z0, K1, Z2
-	VMINPD     Z2, Z18, Z25
-	VMINPD     Z18, Z2, Z18
-	VORPD      Z25, Z18, Z18
-	VMOVAPD    Z18, Z18
-	VPBLENDMQ  (R10)(SI*2), Z0, K1, Z3
-	VMINPD     Z3, Z19, Z25
-	VMINPD     Z19, Z3, Z19
-	VORPD      Z25, Z19, Z19
-	VMOVAPD    Z19, Z19
-	VPBLENDMQ  (R10)(R9*1), Z0, K1, Z4
-	VMINPD     Z4, Z20, Z25
-	VMINPD     Z20, Z4, Z20
-	VORPD      Z25, Z20, Z20
-	VMOVAPD    Z20, Z20
-	VPBLENDMQ  (R11), Z0, K1, Z5
-	VMINPD     Z5, Z21, Z25
-	VMINPD     Z21, Z5, Z21
-	VORPD      Z25, Z21, Z21
-	VMOVAPD    Z21, Z21
-	VPBLENDMQ  (R11)(SI*1), Z0, K1, Z6
-	VMINPD     Z6, Z22, Z25
-	VMINPD     Z22, Z6, Z22
-	VORPD      Z25, Z22, Z22
-	VMOVAPD    Z22, Z22
-	VPBLENDMQ  (R11)(SI*2), Z0, K1, Z7
-	VMINPD     Z7, Z23, Z25
-	VMINPD     Z23, Z7, Z23
-	VORPD      Z25, Z23, Z23
-	VMOVAPD    Z23, Z23
-	VPBLENDMQ  (R11)(R9*1), Z0, K1, Z8
-	VMINPD     Z8, Z24, Z25
-	VMINPD     Z24, Z8, Z24
-	VORPD      Z25, Z24, Z24
-	VMOVAPD    Z24, Z24
-	LEAQ       (R10)(DI*8), R10
-	LEAQ       (R11)(DI*8), R11
+	MOVQ      DX, R10
+	LEAQ      (DX)(SI*4), R11
+	VMOVUPD   Z0, Z17
+	VMOVUPD   Z0, Z18
+	VMOVUPD   Z0, Z19
+	VMOVUPD   Z0, Z20
+	VMOVUPD   Z0, Z21
+	VMOVUPD   Z0, Z22
+	VMOVUPD   Z0, Z23
+	VMOVUPD   Z0, Z24
+	MOVQ      DX, R12
+	TESTQ     DI, DI
+	JZ        aligned
+	VPBLENDMQ (R10), Z0, K1, Z1
+	VMINPD    Z1, Z17, Z25
+	VMINPD    Z17, Z1, Z17
+	VORPD     Z25, Z17, Z17
+	VMOVAPD   Z17, Z17
+	VPBLENDMQ (R10)(SI*1), Z0, K1, Z2
+	VMINPD    Z2, Z18, Z25
+	VMINPD    Z18, Z2, Z18
+	VORPD     Z25, Z18, Z18
+	VMOVAPD   Z18, Z18
+	VPBLENDMQ (R10)(SI*2), Z0, K1, Z3
+	VMINPD    Z3, Z19, Z25
+	VMINPD    Z19, Z3, Z19
+	VORPD     Z25, Z19, Z19
+	VMOVAPD   Z19, Z19
+	VPBLENDMQ (R10)(R9*1), Z0, K1, Z4
+	VMINPD    Z4, Z20, Z25
+	VMINPD    Z20, Z4, Z20
+	VORPD     Z25, Z20, Z20
+	VMOVAPD   Z20, Z20
+	VPBLENDMQ (R11), Z0, K1, Z5
+	VMINPD    Z5, Z21, Z25
+	VMINPD    Z21, Z5, Z21
+	VORPD     Z25, Z21, Z21
+	VMOVAPD   Z21, Z21
+	VPBLENDMQ (R11)(SI*1), Z0, K1, Z6
+	VMINPD    Z6, Z22, Z25
+	VMINPD    Z22, Z6, Z22
+	VORPD     Z25, Z22, Z22
+	VMOVAPD   Z22, Z22
+	VPBLENDMQ (R11)(SI*2), Z0, K1, Z7
+	VMINPD    Z7, Z23, Z25
+	VMINPD    Z23, Z7, Z23
+	VORPD     Z25, Z23, Z23
+	VMOVAPD   Z23, Z23
+	VPBLENDMQ (R11)(R9*1), Z0, K1, Z8
+	VMINPD    Z8, Z24, Z25
+	VMINPD    Z24, Z8, Z24
+	VORPD     Z25, Z24, Z24
+	VMOVAPD   Z24, Z24
+	LEAQ      (R10)(DI*8), R10
+	LEAQ      (R11)(DI*8), R11
 
 aligned:
-	MOVQ BX, R12
-	CMPQ R12, $0x08
+	MOVQ BX, R13
+	CMPQ R13, $0x08
 	JLT  vector_done
 
 vector:
-	VMOVUPD (R10), Z25
-	VMINPD  Z25, Z17, Z26
-	VMINPD  Z17, Z25, Z17
-	VORPD   Z26, Z17, Z17
-	VMOVAPD Z17, Z17
-	VMOVUPD (R10)(SI*1), Z25
-	VMINPD  Z25, Z18, Z26
-	VMINPD  Z18, Z25, Z18
-	VORPD   Z26, Z18, Z18
-	VMOVAPD Z18, Z18
-	VMOVUPD (R10)(SI*2), Z25
-	VMINPD  Z25, Z19, Z26
-	VMINPD  Z19, Z25, Z19
-	VORPD   Z26, Z19, Z19
-	VMOVAPD Z19, Z19
-	VMOVUPD (R10)(R9*1), Z25
-	VMINPD  Z25, Z20, Z26
-	VMINPD  Z20, Z25, Z20
-	VORPD   Z26, Z20, Z20
-	VMOVAPD Z20, Z20
-	VMOVUPD (R11), Z25
-	VMINPD  Z25, Z21, Z26
-	VMINPD  Z21, Z25, Z21
-	VORPD   Z26, Z21, Z21
-	VMOVAPD Z21, Z21
-	VMOVUPD (R11)(SI*1), Z25
-	VMINPD  Z25, Z22, Z26
-	VMINPD  Z22, Z25, Z22
-	VORPD   Z26, Z22, Z22
-	VMOVAPD Z22, Z22
-	VMOVUPD (R11)(SI*2), Z25
-	VMINPD  Z25, Z23, Z26
-	VMINPD  Z23, Z25, Z23
-	VORPD   Z26, Z23, Z23
-	VMOVAPD Z23, Z23
-	VMOVUPD (R11)(R9*1), Z25
-	VMINPD  Z25, Z24, Z26
-	VMINPD  Z24, Z25, Z24
-	VORPD   Z26, Z24, Z24
-	VMOVAPD Z24, Z24
-	ADDQ    $+64, R10
-	ADDQ    $+64, R11
-	SUBQ    $0x08, R12
-	CMPQ    R12, $0x08
-	JGE     vector
+	VMOVUPD    (R10), Z25
+	VMINPD     Z25, Z17, Z26
+	VMINPD     Z17, Z25, Z17
+	VORPD      Z26, Z17, Z17
+	VMOVAPD    Z17, Z17
+	VMOVUPD    (R10)(SI*1), Z25
+	VMINPD     Z25, Z18, Z26
+	VMINPD     Z18, Z25, Z18
+	VORPD      Z26, Z18, Z18
+	VMOVAPD    Z18, Z18
+	VMOVUPD    (R10)(SI*2), Z25
+	VMINPD     Z25, Z19, Z26
+	VMINPD     Z19, Z25, Z19
+	VORPD      Z26, Z19, Z19
+	VMOVAPD    Z19, Z19
+	VMOVUPD    (R10)(R9*1), Z25
+	VMINPD     Z25, Z20, Z26
+	VMINPD     Z20, Z25, Z20
+	VORPD      Z26, Z20, Z20
+	VMOVAPD    Z20, Z20
+	VMOVUPD    (R11), Z25
+	VMINPD     Z25, Z21, Z26
+	VMINPD     Z21, Z25, Z21
+	VORPD      Z26, Z21, Z21
+	VMOVAPD    Z21, Z21
+	VMOVUPD    (R11)(SI*1), Z25
+	VMINPD     Z25, Z22, Z26
+	VMINPD     Z22, Z25, Z22
+	VORPD      Z26, Z22, Z22
+	VMOVAPD    Z22, Z22
+	VMOVUPD    (R11)(SI*2), Z25
+	VMINPD     Z25, Z23, Z26
+	VMINPD     Z23, Z25, Z23
+	VORPD      Z26, Z23, Z23
+	VMOVAPD    Z23, Z23
+	VMOVUPD    (R11)(R9*1), Z25
+	VMINPD     Z25, Z24, Z26
+	VMINPD     Z24, Z25, Z24
+	VORPD      Z26, Z24, Z24
+	VMOVAPD    Z24, Z24
+	ADDQ       $+64, R10
+	ADDQ       $+64, R11
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+	ADDQ       $+512, R12
+	SUBQ       $0x08, R13
+	CMPQ       R13, $0x08
+	JGE        vector
 
 vector_done:
 	TESTQ     R8, R8
@@ -1679,6 +1721,7 @@ reduce:
 	VMINPD     Z17, Z19, Z17
 	VORPD      Z18, Z17, Z17
 	VMOVUPD    Z17, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+64, AX
 	LEAQ       (DX)(SI*8), DX
 	SUBQ       $0x08, CX
@@ -1795,7 +1838,7 @@ vector_done:
 	RET
 
 // func slideMinFloatAVX512(dst []float64, old []float64, ring []float64, src []float64, a float64, b float64) (float64, float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·slideMinFloatAVX512(SB), NOSPLIT, $0-128
 	MOVQ         $0x7ff0000000000000, AX
 	VMOVQ        AX, X0
@@ -1836,6 +1879,8 @@ quick:
 	VMOVAPD    Z3, Z3
 	VRANGEPD   $0x04, Z5, Z4, Z4
 	VMOVAPD    Z4, Z4
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
 	ADDQ       $+64, AX
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
@@ -1881,6 +1926,8 @@ vector:
 	VMINPD     Z4, Z5, Z4
 	VORPD      Z6, Z4, Z4
 	VMOVAPD    Z4, Z4
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
 	ADDQ       $+64, AX
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
@@ -2085,10 +2132,7 @@ group:
 	VMOVUPD    Z0, Z23
 	VMOVUPD    Z0, Z24
 	VMOVUPD    Z0, Z25
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
-	PREFETCHT0 2048(R11)
-	PREFETCHT0 2048(R11)(SI*2)
+	MOVQ       DX, R12
 	TESTQ      DI, DI
 	JZ         aligned
 	VPBLENDMQ  (R10), Z0, K1, Z1
@@ -2135,8 +2179,8 @@ group:
 	LEAQ       (R11)(DI*8), R11
 
 aligned:
-	MOVQ BX, R12
-	CMPQ R12, $0x08
+	MOVQ BX, R13
+	CMPQ R13, $0x08
 	JLT  vector_done
 
 vector:
@@ -2182,8 +2226,17 @@ vector:
 	VMOVAPD    Z27, Z25
 	ADDQ       $+64, R10
 	ADDQ       $+64, R11
-	SUBQ       $0x08, R12
-	CMPQ       R12, $0x08
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+	ADDQ       $+512, R12
+	SUBQ       $0x08, R13
+	CMPQ       R13, $0x08
 	JGE        vector
 
 vector_done:
@@ -2267,6 +2320,7 @@ reduce:
 	VMAXPD     Z19, Z18, Z18
 	VPTERNLOGQ $0xd4, Z17, Z18, Z20
 	VMOVUPD    Z20, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+64, AX
 	LEAQ       (DX)(SI*8), DX
 	SUBQ       $0x08, CX
@@ -2386,7 +2440,7 @@ vector_done:
 	RET
 
 // func slideMaxFloatAVX512(dst []float64, old []float64, ring []float64, src []float64, a float64, b float64) (float64, float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, MMX+
 TEXT ·slideMaxFloatAVX512(SB), NOSPLIT, $0-128
 	MOVQ         $0xfff0000000000000, AX
 	VMOVQ        AX, X0
@@ -2430,6 +2484,8 @@ quick:
 	VMOVAPD    Z4, Z4
 	VRANGEPD   $0x05, Z6, Z5, Z5
 	VMOVAPD    Z5, Z5
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
 	ADDQ       $+64, AX
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
@@ -2475,6 +2531,8 @@ vector:
 	VMAXPD     Z5, Z6, Z5
 	VPTERNLOGQ $0xd4, Z3, Z5, Z7
 	VMOVAPD    Z7, Z5
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
 	ADDQ       $+64, AX
 	ADDQ       $+64, CX
 	ADDQ       $+64, DX
@@ -2667,8 +2725,7 @@ group:
 	VMOVUPD    Y0, Y4
 	VMOVUPD    Y0, Y5
 	VMOVUPD    Y0, Y6
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
+	MOVQ       DX, R11
 	TESTQ      DI, DI
 	JZ         aligned
 	VPMASKMOVQ (R10), Y1, Y7
@@ -2690,23 +2747,26 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
-	MOVQ BX, R11
-	CMPQ R11, $0x04
+	MOVQ BX, R12
+	CMPQ R12, $0x04
 	JLT  vector_done
 
 vector:
-	VPADDQ  (R10), Y3, Y3
-	VMOVAPD Y3, Y3
-	VPADDQ  (R10)(SI*1), Y4, Y4
-	VMOVAPD Y4, Y4
-	VPADDQ  (R10)(SI*2), Y5, Y5
-	VMOVAPD Y5, Y5
-	VPADDQ  (R10)(R9*1), Y6, Y6
-	VMOVAPD Y6, Y6
-	ADDQ    $+32, R10
-	SUBQ    $0x04, R11
-	CMPQ    R11, $0x04
-	JGE     vector
+	VPADDQ     (R10), Y3, Y3
+	VMOVAPD    Y3, Y3
+	VPADDQ     (R10)(SI*1), Y4, Y4
+	VMOVAPD    Y4, Y4
+	VPADDQ     (R10)(SI*2), Y5, Y5
+	VMOVAPD    Y5, Y5
+	VPADDQ     (R10)(R9*1), Y6, Y6
+	VMOVAPD    Y6, Y6
+	ADDQ       $+32, R10
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+	ADDQ       $+128, R11
+	SUBQ       $0x04, R12
+	CMPQ       R12, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      R8, R8
@@ -2739,6 +2799,7 @@ reduce:
 	VPERM2I128 $0x31, Y4, Y3, Y3
 	VPADDQ     Y5, Y3, Y3
 	VMOVUPD    Y3, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+32, AX
 	LEAQ       (DX)(SI*4), DX
 	SUBQ       $0x04, CX
@@ -2809,7 +2870,7 @@ vector_done:
 	RET
 
 // func slideSumIntAVX2(dst []int64, old []int64, ring []int64, src []int64, a int64, b int64) (int64, int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·slideSumIntAVX2(SB), NOSPLIT, $0-128
 	MOVQ         $0x0000000000000000, AX
 	VMOVQ        AX, X0
@@ -2825,30 +2886,32 @@ TEXT ·slideSumIntAVX2(SB), NOSPLIT, $0-128
 	JLT          vector_done
 
 vector:
-	VMOVUPD  (BX), Y3
-	VPERMQ   $0x93, Y3, Y4
-	VBLENDPD $0x01, Y0, Y4, Y4
-	VPADDQ   Y4, Y3, Y4
-	VPERMQ   $0x4e, Y4, Y5
-	VBLENDPD $0x03, Y0, Y5, Y5
-	VPADDQ   Y5, Y4, Y4
-	VMOVUPD  (CX), Y5
-	VPADDQ   Y5, Y1, Y5
-	VPADDQ   Y5, Y4, Y5
-	VMOVUPD  Y5, (AX)
-	VMOVUPD  Y3, (DX)
-	VPERMQ   $0xff, Y4, Y3
-	VPADDQ   Y3, Y1, Y1
-	VMOVAPD  Y1, Y1
-	VPADDQ   Y3, Y2, Y2
-	VMOVAPD  Y2, Y2
-	ADDQ     $+32, AX
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $+32, BX
-	SUBQ     $0x04, SI
-	CMPQ     SI, $0x04
-	JGE      vector
+	VMOVUPD    (BX), Y3
+	VPERMQ     $0x93, Y3, Y4
+	VBLENDPD   $0x01, Y0, Y4, Y4
+	VPADDQ     Y4, Y3, Y4
+	VPERMQ     $0x4e, Y4, Y5
+	VBLENDPD   $0x03, Y0, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VMOVUPD    (CX), Y5
+	VPADDQ     Y5, Y1, Y5
+	VPADDQ     Y5, Y4, Y5
+	VMOVUPD    Y5, (AX)
+	VMOVUPD    Y3, (DX)
+	VPERMQ     $0xff, Y4, Y3
+	VPADDQ     Y3, Y1, Y1
+	VMOVAPD    Y1, Y1
+	VPADDQ     Y3, Y2, Y2
+	VMOVAPD    Y2, Y2
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, CX
+	ADDQ       $+32, DX
+	ADDQ       $+32, BX
+	SUBQ       $0x04, SI
+	CMPQ       SI, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      SI, SI
@@ -3011,8 +3074,7 @@ group:
 	VMOVUPD    Y0, Y4
 	VMOVUPD    Y0, Y5
 	VMOVUPD    Y0, Y6
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
+	MOVQ       DX, R11
 	TESTQ      DI, DI
 	JZ         aligned
 	VPMASKMOVQ (R10), Y1, Y7
@@ -3038,27 +3100,30 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
-	MOVQ BX, R11
-	CMPQ R11, $0x04
+	MOVQ BX, R12
+	CMPQ R12, $0x04
 	JLT  vector_done
 
 vector:
-	VPCMPGTQ  (R10), Y3, Y7
-	VBLENDVPD Y7, (R10), Y3, Y7
-	VMOVAPD   Y7, Y3
-	VPCMPGTQ  (R10)(SI*1), Y4, Y7
-	VBLENDVPD Y7, (R10)(SI*1), Y4, Y7
-	VMOVAPD   Y7, Y4
-	VPCMPGTQ  (R10)(SI*2), Y5, Y7
-	VBLENDVPD Y7, (R10)(SI*2), Y5, Y7
-	VMOVAPD   Y7, Y5
-	VPCMPGTQ  (R10)(R9*1), Y6, Y7
-	VBLENDVPD Y7, (R10)(R9*1), Y6, Y7
-	VMOVAPD   Y7, Y6
-	ADDQ      $+32, R10
-	SUBQ      $0x04, R11
-	CMPQ      R11, $0x04
-	JGE       vector
+	VPCMPGTQ   (R10), Y3, Y7
+	VBLENDVPD  Y7, (R10), Y3, Y7
+	VMOVAPD    Y7, Y3
+	VPCMPGTQ   (R10)(SI*1), Y4, Y7
+	VBLENDVPD  Y7, (R10)(SI*1), Y4, Y7
+	VMOVAPD    Y7, Y4
+	VPCMPGTQ   (R10)(SI*2), Y5, Y7
+	VBLENDVPD  Y7, (R10)(SI*2), Y5, Y7
+	VMOVAPD    Y7, Y5
+	VPCMPGTQ   (R10)(R9*1), Y6, Y7
+	VBLENDVPD  Y7, (R10)(R9*1), Y6, Y7
+	VMOVAPD    Y7, Y6
+	ADDQ       $+32, R10
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+	ADDQ       $+128, R11
+	SUBQ       $0x04, R12
+	CMPQ       R12, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      R8, R8
@@ -3098,6 +3163,7 @@ reduce:
 	VPCMPGTQ   Y3, Y4, Y5
 	VBLENDVPD  Y5, Y3, Y4, Y5
 	VMOVUPD    Y5, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+32, AX
 	LEAQ       (DX)(SI*4), DX
 	SUBQ       $0x04, CX
@@ -3176,7 +3242,7 @@ vector_done:
 	RET
 
 // func slideMinIntAVX2(dst []int64, old []int64, ring []int64, src []int64, a int64, b int64) (int64, int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·slideMinIntAVX2(SB), NOSPLIT, $0-128
 	MOVQ         $0x7fffffffffffffff, AX
 	VMOVQ        AX, X0
@@ -3192,36 +3258,38 @@ TEXT ·slideMinIntAVX2(SB), NOSPLIT, $0-128
 	JLT          vector_done
 
 vector:
-	VMOVUPD   (BX), Y3
-	VPERMQ    $0x93, Y3, Y4
-	VBLENDPD  $0x01, Y0, Y4, Y4
-	VPCMPGTQ  Y4, Y3, Y5
-	VBLENDVPD Y5, Y4, Y3, Y5
-	VPERMQ    $0x4e, Y5, Y4
-	VBLENDPD  $0x03, Y0, Y4, Y4
-	VPCMPGTQ  Y4, Y5, Y6
-	VBLENDVPD Y6, Y4, Y5, Y6
-	VMOVUPD   (CX), Y4
-	VPCMPGTQ  Y4, Y1, Y5
-	VBLENDVPD Y5, Y4, Y1, Y5
-	VPCMPGTQ  Y5, Y6, Y4
-	VBLENDVPD Y4, Y5, Y6, Y4
-	VMOVUPD   Y4, (AX)
-	VMOVUPD   Y3, (DX)
-	VPERMQ    $0xff, Y6, Y3
-	VPCMPGTQ  Y3, Y1, Y4
-	VBLENDVPD Y4, Y3, Y1, Y4
-	VMOVAPD   Y4, Y1
-	VPCMPGTQ  Y3, Y2, Y4
-	VBLENDVPD Y4, Y3, Y2, Y4
-	VMOVAPD   Y4, Y2
-	ADDQ      $+32, AX
-	ADDQ      $+32, CX
-	ADDQ      $+32, DX
-	ADDQ      $+32, BX
-	SUBQ      $0x04, SI
-	CMPQ      SI, $0x04
-	JGE       vector
+	VMOVUPD    (BX), Y3
+	VPERMQ     $0x93, Y3, Y4
+	VBLENDPD   $0x01, Y0, Y4, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPD  Y5, Y4, Y3, Y5
+	VPERMQ     $0x4e, Y5, Y4
+	VBLENDPD   $0x03, Y0, Y4, Y4
+	VPCMPGTQ   Y4, Y5, Y6
+	VBLENDVPD  Y6, Y4, Y5, Y6
+	VMOVUPD    (CX), Y4
+	VPCMPGTQ   Y4, Y1, Y5
+	VBLENDVPD  Y5, Y4, Y1, Y5
+	VPCMPGTQ   Y5, Y6, Y4
+	VBLENDVPD  Y4, Y5, Y6, Y4
+	VMOVUPD    Y4, (AX)
+	VMOVUPD    Y3, (DX)
+	VPERMQ     $0xff, Y6, Y3
+	VPCMPGTQ   Y3, Y1, Y4
+	VBLENDVPD  Y4, Y3, Y1, Y4
+	VMOVAPD    Y4, Y1
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPD  Y4, Y3, Y2, Y4
+	VMOVAPD    Y4, Y2
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, CX
+	ADDQ       $+32, DX
+	ADDQ       $+32, BX
+	SUBQ       $0x04, SI
+	CMPQ       SI, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      SI, SI
@@ -3401,8 +3469,7 @@ group:
 	VMOVUPD    Y0, Y4
 	VMOVUPD    Y0, Y5
 	VMOVUPD    Y0, Y6
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
+	MOVQ       DX, R11
 	TESTQ      DI, DI
 	JZ         aligned
 	VPMASKMOVQ (R10), Y1, Y7
@@ -3432,31 +3499,34 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
-	MOVQ BX, R11
-	CMPQ R11, $0x04
+	MOVQ BX, R12
+	CMPQ R12, $0x04
 	JLT  vector_done
 
 vector:
-	VMOVUPD   (R10), Y8
-	VPCMPGTQ  Y3, Y8, Y7
-	VBLENDVPD Y7, Y8, Y3, Y7
-	VMOVAPD   Y7, Y3
-	VMOVUPD   (R10)(SI*1), Y8
-	VPCMPGTQ  Y4, Y8, Y7
-	VBLENDVPD Y7, Y8, Y4, Y7
-	VMOVAPD   Y7, Y4
-	VMOVUPD   (R10)(SI*2), Y8
-	VPCMPGTQ  Y5, Y8, Y7
-	VBLENDVPD Y7, Y8, Y5, Y7
-	VMOVAPD   Y7, Y5
-	VMOVUPD   (R10)(R9*1), Y8
-	VPCMPGTQ  Y6, Y8, Y7
-	VBLENDVPD Y7, Y8, Y6, Y7
-	VMOVAPD   Y7, Y6
-	ADDQ      $+32, R10
-	SUBQ      $0x04, R11
-	CMPQ      R11, $0x04
-	JGE       vector
+	VMOVUPD    (R10), Y8
+	VPCMPGTQ   Y3, Y8, Y7
+	VBLENDVPD  Y7, Y8, Y3, Y7
+	VMOVAPD    Y7, Y3
+	VMOVUPD    (R10)(SI*1), Y8
+	VPCMPGTQ   Y4, Y8, Y7
+	VBLENDVPD  Y7, Y8, Y4, Y7
+	VMOVAPD    Y7, Y4
+	VMOVUPD    (R10)(SI*2), Y8
+	VPCMPGTQ   Y5, Y8, Y7
+	VBLENDVPD  Y7, Y8, Y5, Y7
+	VMOVAPD    Y7, Y5
+	VMOVUPD    (R10)(R9*1), Y8
+	VPCMPGTQ   Y6, Y8, Y7
+	VBLENDVPD  Y7, Y8, Y6, Y7
+	VMOVAPD    Y7, Y6
+	ADDQ       $+32, R10
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+	ADDQ       $+128, R11
+	SUBQ       $0x04, R12
+	CMPQ       R12, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      R8, R8
@@ -3503,6 +3573,7 @@ reduce:
 	VPCMPGTQ   Y3, Y5, Y4
 	VBLENDVPD  Y4, Y5, Y3, Y4
 	VMOVUPD    Y4, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+32, AX
 	LEAQ       (DX)(SI*4), DX
 	SUBQ       $0x04, CX
@@ -3589,7 +3660,7 @@ vector_done:
 	RET
 
 // func slideMaxIntAVX2(dst []int64, old []int64, ring []int64, src []int64, a int64, b int64) (int64, int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·slideMaxIntAVX2(SB), NOSPLIT, $0-128
 	MOVQ         $0x8000000000000000, AX
 	VMOVQ        AX, X0
@@ -3605,42 +3676,44 @@ TEXT ·slideMaxIntAVX2(SB), NOSPLIT, $0-128
 	JLT          vector_done
 
 vector:
-	VMOVUPD   (BX), Y3
-	VPERMQ    $0x93, Y3, Y4
-	VBLENDPD  $0x01, Y0, Y4, Y4
-	VMOVUPD   Y4, Y5
-	VPCMPGTQ  Y3, Y5, Y4
-	VBLENDVPD Y4, Y5, Y3, Y4
-	VPERMQ    $0x4e, Y4, Y5
-	VBLENDPD  $0x03, Y0, Y5, Y5
-	VMOVUPD   Y5, Y6
-	VPCMPGTQ  Y4, Y6, Y5
-	VBLENDVPD Y5, Y6, Y4, Y5
-	VMOVUPD   (CX), Y4
-	VMOVUPD   Y4, Y6
-	VPCMPGTQ  Y1, Y6, Y4
-	VBLENDVPD Y4, Y6, Y1, Y4
-	VMOVUPD   Y4, Y6
-	VPCMPGTQ  Y5, Y6, Y4
-	VBLENDVPD Y4, Y6, Y5, Y4
-	VMOVUPD   Y4, (AX)
-	VMOVUPD   Y3, (DX)
-	VPERMQ    $0xff, Y5, Y3
-	VMOVUPD   Y3, Y5
-	VPCMPGTQ  Y1, Y5, Y4
-	VBLENDVPD Y4, Y5, Y1, Y4
-	VMOVAPD   Y4, Y1
-	VMOVUPD   Y3, Y4
-	VPCMPGTQ  Y2, Y4, Y3
-	VBLENDVPD Y3, Y4, Y2, Y3
-	VMOVAPD   Y3, Y2
-	ADDQ      $+32, AX
-	ADDQ      $+32, CX
-	ADDQ      $+32, DX
-	ADDQ      $+32, BX
-	SUBQ      $0x04, SI
-	CMPQ      SI, $0x04
-	JGE       vector
+	VMOVUPD    (BX), Y3
+	VPERMQ     $0x93, Y3, Y4
+	VBLENDPD   $0x01, Y0, Y4, Y4
+	VMOVUPD    Y4, Y5
+	VPCMPGTQ   Y3, Y5, Y4
+	VBLENDVPD  Y4, Y5, Y3, Y4
+	VPERMQ     $0x4e, Y4, Y5
+	VBLENDPD   $0x03, Y0, Y5, Y5
+	VMOVUPD    Y5, Y6
+	VPCMPGTQ   Y4, Y6, Y5
+	VBLENDVPD  Y5, Y6, Y4, Y5
+	VMOVUPD    (CX), Y4
+	VMOVUPD    Y4, Y6
+	VPCMPGTQ   Y1, Y6, Y4
+	VBLENDVPD  Y4, Y6, Y1, Y4
+	VMOVUPD    Y4, Y6
+	VPCMPGTQ   Y5, Y6, Y4
+	VBLENDVPD  Y4, Y6, Y5, Y4
+	VMOVUPD    Y4, (AX)
+	VMOVUPD    Y3, (DX)
+	VPERMQ     $0xff, Y5, Y3
+	VMOVUPD    Y3, Y5
+	VPCMPGTQ   Y1, Y5, Y4
+	VBLENDVPD  Y4, Y5, Y1, Y4
+	VMOVAPD    Y4, Y1
+	VMOVUPD    Y3, Y4
+	VPCMPGTQ   Y2, Y4, Y3
+	VBLENDVPD  Y3, Y4, Y2, Y3
+	VMOVAPD    Y3, Y2
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, CX
+	ADDQ       $+32, DX
+	ADDQ       $+32, BX
+	SUBQ       $0x04, SI
+	CMPQ       SI, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      SI, SI
@@ -3804,8 +3877,7 @@ group:
 	VMOVUPD    Y0, Y4
 	VMOVUPD    Y0, Y5
 	VMOVUPD    Y0, Y6
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
+	MOVQ       DX, R11
 	TESTQ      DI, DI
 	JZ         aligned
 	VPMASKMOVQ (R10), Y1, Y7
@@ -3827,23 +3899,26 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
-	MOVQ BX, R11
-	CMPQ R11, $0x04
+	MOVQ BX, R12
+	CMPQ R12, $0x04
 	JLT  vector_done
 
 vector:
-	VADDPD  (R10), Y3, Y3
-	VMOVAPD Y3, Y3
-	VADDPD  (R10)(SI*1), Y4, Y4
-	VMOVAPD Y4, Y4
-	VADDPD  (R10)(SI*2), Y5, Y5
-	VMOVAPD Y5, Y5
-	VADDPD  (R10)(R9*1), Y6, Y6
-	VMOVAPD Y6, Y6
-	ADDQ    $+32, R10
-	SUBQ    $0x04, R11
-	CMPQ    R11, $0x04
-	JGE     vector
+	VADDPD     (R10), Y3, Y3
+	VMOVAPD    Y3, Y3
+	VADDPD     (R10)(SI*1), Y4, Y4
+	VMOVAPD    Y4, Y4
+	VADDPD     (R10)(SI*2), Y5, Y5
+	VMOVAPD    Y5, Y5
+	VADDPD     (R10)(R9*1), Y6, Y6
+	VMOVAPD    Y6, Y6
+	ADDQ       $+32, R10
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+	ADDQ       $+128, R11
+	SUBQ       $0x04, R12
+	CMPQ       R12, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      R8, R8
@@ -3876,6 +3951,7 @@ reduce:
 	VPERM2I128 $0x31, Y4, Y3, Y3
 	VADDPD     Y5, Y3, Y3
 	VMOVUPD    Y3, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+32, AX
 	LEAQ       (DX)(SI*4), DX
 	SUBQ       $0x04, CX
@@ -3946,7 +4022,7 @@ vector_done:
 	RET
 
 // func slideSumFloatAVX2(dst []float64, old []float64, ring []float64, src []float64, a float64, b float64) (float64, float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·slideSumFloatAVX2(SB), NOSPLIT, $0-128
 	MOVQ         $0x0000000000000000, AX
 	VMOVQ        AX, X0
@@ -3962,30 +4038,32 @@ TEXT ·slideSumFloatAVX2(SB), NOSPLIT, $0-128
 	JLT          vector_done
 
 vector:
-	VMOVUPD  (BX), Y3
-	VPERMQ   $0x93, Y3, Y4
-	VBLENDPD $0x01, Y0, Y4, Y4
-	VADDPD   Y4, Y3, Y4
-	VPERMQ   $0x4e, Y4, Y5
-	VBLENDPD $0x03, Y0, Y5, Y5
-	VADDPD   Y5, Y4, Y4
-	VMOVUPD  (CX), Y5
-	VADDPD   Y5, Y1, Y5
-	VADDPD   Y5, Y4, Y5
-	VMOVUPD  Y5, (AX)
-	VMOVUPD  Y3, (DX)
-	VPERMQ   $0xff, Y4, Y3
-	VADDPD   Y3, Y1, Y1
-	VMOVAPD  Y1, Y1
-	VADDPD   Y3, Y2, Y2
-	VMOVAPD  Y2, Y2
-	ADDQ     $+32, AX
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $+32, BX
-	SUBQ     $0x04, SI
-	CMPQ     SI, $0x04
-	JGE      vector
+	VMOVUPD    (BX), Y3
+	VPERMQ     $0x93, Y3, Y4
+	VBLENDPD   $0x01, Y0, Y4, Y4
+	VADDPD     Y4, Y3, Y4
+	VPERMQ     $0x4e, Y4, Y5
+	VBLENDPD   $0x03, Y0, Y5, Y5
+	VADDPD     Y5, Y4, Y4
+	VMOVUPD    (CX), Y5
+	VADDPD     Y5, Y1, Y5
+	VADDPD     Y5, Y4, Y5
+	VMOVUPD    Y5, (AX)
+	VMOVUPD    Y3, (DX)
+	VPERMQ     $0xff, Y4, Y3
+	VADDPD     Y3, Y1, Y1
+	VMOVAPD    Y1, Y1
+	VADDPD     Y3, Y2, Y2
+	VMOVAPD    Y2, Y2
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, CX
+	ADDQ       $+32, DX
+	ADDQ       $+32, BX
+	SUBQ       $0x04, SI
+	CMPQ       SI, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      SI, SI
@@ -4164,8 +4242,7 @@ group:
 	VMOVUPD    Y0, Y4
 	VMOVUPD    Y0, Y5
 	VMOVUPD    Y0, Y6
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
+	MOVQ       DX, R11
 	TESTQ      DI, DI
 	JZ         aligned
 	VPMASKMOVQ (R10), Y1, Y7
@@ -4195,35 +4272,38 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
-	MOVQ BX, R11
-	CMPQ R11, $0x04
+	MOVQ BX, R12
+	CMPQ R12, $0x04
 	JLT  vector_done
 
 vector:
-	VMOVUPD (R10), Y7
-	VMINPD  Y7, Y3, Y8
-	VMINPD  Y3, Y7, Y3
-	VORPD   Y8, Y3, Y3
-	VMOVAPD Y3, Y3
-	VMOVUPD (R10)(SI*1), Y7
-	VMINPD  Y7, Y4, Y8
-	VMINPD  Y4, Y7, Y4
-	VORPD   Y8, Y4, Y4
-	VMOVAPD Y4, Y4
-	VMOVUPD (R10)(SI*2), Y7
-	VMINPD  Y7, Y5, Y8
-	VMINPD  Y5, Y7, Y5
-	VORPD   Y8, Y5, Y5
-	VMOVAPD Y5, Y5
-	VMOVUPD (R10)(R9*1), Y7
-	VMINPD  Y7, Y6, Y8
-	VMINPD  Y6, Y7, Y6
-	VORPD   Y8, Y6, Y6
-	VMOVAPD Y6, Y6
-	ADDQ    $+32, R10
-	SUBQ    $0x04, R11
-	CMPQ    R11, $0x04
-	JGE     vector
+	VMOVUPD    (R10), Y7
+	VMINPD     Y7, Y3, Y8
+	VMINPD     Y3, Y7, Y3
+	VORPD      Y8, Y3, Y3
+	VMOVAPD    Y3, Y3
+	VMOVUPD    (R10)(SI*1), Y7
+	VMINPD     Y7, Y4, Y8
+	VMINPD     Y4, Y7, Y4
+	VORPD      Y8, Y4, Y4
+	VMOVAPD    Y4, Y4
+	VMOVUPD    (R10)(SI*2), Y7
+	VMINPD     Y7, Y5, Y8
+	VMINPD     Y5, Y7, Y5
+	VORPD      Y8, Y5, Y5
+	VMOVAPD    Y5, Y5
+	VMOVUPD    (R10)(R9*1), Y7
+	VMINPD     Y7, Y6, Y8
+	VMINPD     Y6, Y7, Y6
+	VORPD      Y8, Y6, Y6
+	VMOVAPD    Y6, Y6
+	ADDQ       $+32, R10
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+	ADDQ       $+128, R11
+	SUBQ       $0x04, R12
+	CMPQ       R12, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      R8, R8
@@ -4270,6 +4350,7 @@ reduce:
 	VMINPD     Y3, Y5, Y3
 	VORPD      Y4, Y3, Y3
 	VMOVUPD    Y3, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+32, AX
 	LEAQ       (DX)(SI*4), DX
 	SUBQ       $0x04, CX
@@ -4356,7 +4437,7 @@ vector_done:
 	RET
 
 // func slideMinFloatAVX2(dst []float64, old []float64, ring []float64, src []float64, a float64, b float64) (float64, float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·slideMinFloatAVX2(SB), NOSPLIT, $0-128
 	MOVQ         $0x7ff0000000000000, AX
 	VMOVQ        AX, X0
@@ -4372,42 +4453,44 @@ TEXT ·slideMinFloatAVX2(SB), NOSPLIT, $0-128
 	JLT          vector_done
 
 vector:
-	VMOVUPD  (BX), Y3
-	VPERMQ   $0x93, Y3, Y4
-	VBLENDPD $0x01, Y0, Y4, Y4
-	VMINPD   Y4, Y3, Y5
-	VMINPD   Y3, Y4, Y4
-	VORPD    Y5, Y4, Y4
-	VPERMQ   $0x4e, Y4, Y5
-	VBLENDPD $0x03, Y0, Y5, Y5
-	VMINPD   Y5, Y4, Y6
-	VMINPD   Y4, Y5, Y4
-	VORPD    Y6, Y4, Y4
-	VMOVUPD  (CX), Y5
-	VMINPD   Y5, Y1, Y6
-	VMINPD   Y1, Y5, Y5
-	VORPD    Y6, Y5, Y5
-	VMINPD   Y5, Y4, Y6
-	VMINPD   Y4, Y5, Y5
-	VORPD    Y6, Y5, Y5
-	VMOVUPD  Y5, (AX)
-	VMOVUPD  Y3, (DX)
-	VPERMQ   $0xff, Y4, Y3
-	VMINPD   Y3, Y1, Y4
-	VMINPD   Y1, Y3, Y1
-	VORPD    Y4, Y1, Y1
-	VMOVAPD  Y1, Y1
-	VMINPD   Y3, Y2, Y4
-	VMINPD   Y2, Y3, Y2
-	VORPD    Y4, Y2, Y2
-	VMOVAPD  Y2, Y2
-	ADDQ     $+32, AX
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $+32, BX
-	SUBQ     $0x04, SI
-	CMPQ     SI, $0x04
-	JGE      vector
+	VMOVUPD    (BX), Y3
+	VPERMQ     $0x93, Y3, Y4
+	VBLENDPD   $0x01, Y0, Y4, Y4
+	VMINPD     Y4, Y3, Y5
+	VMINPD     Y3, Y4, Y4
+	VORPD      Y5, Y4, Y4
+	VPERMQ     $0x4e, Y4, Y5
+	VBLENDPD   $0x03, Y0, Y5, Y5
+	VMINPD     Y5, Y4, Y6
+	VMINPD     Y4, Y5, Y4
+	VORPD      Y6, Y4, Y4
+	VMOVUPD    (CX), Y5
+	VMINPD     Y5, Y1, Y6
+	VMINPD     Y1, Y5, Y5
+	VORPD      Y6, Y5, Y5
+	VMINPD     Y5, Y4, Y6
+	VMINPD     Y4, Y5, Y5
+	VORPD      Y6, Y5, Y5
+	VMOVUPD    Y5, (AX)
+	VMOVUPD    Y3, (DX)
+	VPERMQ     $0xff, Y4, Y3
+	VMINPD     Y3, Y1, Y4
+	VMINPD     Y1, Y3, Y1
+	VORPD      Y4, Y1, Y1
+	VMOVAPD    Y1, Y1
+	VMINPD     Y3, Y2, Y4
+	VMINPD     Y2, Y3, Y2
+	VORPD      Y4, Y2, Y2
+	VMOVAPD    Y2, Y2
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, CX
+	ADDQ       $+32, DX
+	ADDQ       $+32, BX
+	SUBQ       $0x04, SI
+	CMPQ       SI, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      SI, SI
@@ -4637,8 +4720,7 @@ group:
 	VMOVUPD    Y0, Y5
 	VMOVUPD    Y0, Y6
 	VMOVUPD    Y0, Y7
-	PREFETCHT0 2048(R10)
-	PREFETCHT0 2048(R10)(SI*2)
+	MOVQ       DX, R11
 	TESTQ      DI, DI
 	JZ         aligned
 	VPMASKMOVQ (R10), Y2, Y8
@@ -4680,47 +4762,50 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
-	MOVQ BX, R11
-	CMPQ R11, $0x04
+	MOVQ BX, R12
+	CMPQ R12, $0x04
 	JLT  vector_done
 
 vector:
-	VMOVUPD (R10), Y8
-	VMAXPD  Y8, Y4, Y9
-	VMAXPD  Y4, Y8, Y4
-	VORPD   Y9, Y4, Y8
-	VXORPD  Y9, Y4, Y4
-	VANDPD  Y4, Y1, Y4
-	VXORPD  Y8, Y4, Y4
-	VMOVAPD Y4, Y4
-	VMOVUPD (R10)(SI*1), Y8
-	VMAXPD  Y8, Y5, Y9
-	VMAXPD  Y5, Y8, Y5
-	VORPD   Y9, Y5, Y8
-	VXORPD  Y9, Y5, Y5
-	VANDPD  Y5, Y1, Y5
-	VXORPD  Y8, Y5, Y5
-	VMOVAPD Y5, Y5
-	VMOVUPD (R10)(SI*2), Y8
-	VMAXPD  Y8, Y6, Y9
-	VMAXPD  Y6, Y8, Y6
-	VORPD   Y9, Y6, Y8
-	VXORPD  Y9, Y6, Y6
-	VANDPD  Y6, Y1, Y6
-	VXORPD  Y8, Y6, Y6
-	VMOVAPD Y6, Y6
-	VMOVUPD (R10)(R9*1), Y8
-	VMAXPD  Y8, Y7, Y9
-	VMAXPD  Y7, Y8, Y7
-	VORPD   Y9, Y7, Y8
-	VXORPD  Y9, Y7, Y7
-	VANDPD  Y7, Y1, Y7
-	VXORPD  Y8, Y7, Y7
-	VMOVAPD Y7, Y7
-	ADDQ    $+32, R10
-	SUBQ    $0x04, R11
-	CMPQ    R11, $0x04
-	JGE     vector
+	VMOVUPD    (R10), Y8
+	VMAXPD     Y8, Y4, Y9
+	VMAXPD     Y4, Y8, Y4
+	VORPD      Y9, Y4, Y8
+	VXORPD     Y9, Y4, Y4
+	VANDPD     Y4, Y1, Y4
+	VXORPD     Y8, Y4, Y4
+	VMOVAPD    Y4, Y4
+	VMOVUPD    (R10)(SI*1), Y8
+	VMAXPD     Y8, Y5, Y9
+	VMAXPD     Y5, Y8, Y5
+	VORPD      Y9, Y5, Y8
+	VXORPD     Y9, Y5, Y5
+	VANDPD     Y5, Y1, Y5
+	VXORPD     Y8, Y5, Y5
+	VMOVAPD    Y5, Y5
+	VMOVUPD    (R10)(SI*2), Y8
+	VMAXPD     Y8, Y6, Y9
+	VMAXPD     Y6, Y8, Y6
+	VORPD      Y9, Y6, Y8
+	VXORPD     Y9, Y6, Y6
+	VANDPD     Y6, Y1, Y6
+	VXORPD     Y8, Y6, Y6
+	VMOVAPD    Y6, Y6
+	VMOVUPD    (R10)(R9*1), Y8
+	VMAXPD     Y8, Y7, Y9
+	VMAXPD     Y7, Y8, Y7
+	VORPD      Y9, Y7, Y8
+	VXORPD     Y9, Y7, Y7
+	VANDPD     Y7, Y1, Y7
+	VXORPD     Y8, Y7, Y7
+	VMOVAPD    Y7, Y7
+	ADDQ       $+32, R10
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+	ADDQ       $+128, R11
+	SUBQ       $0x04, R12
+	CMPQ       R12, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      R8, R8
@@ -4788,6 +4873,7 @@ reduce:
 	VANDPD     Y4, Y1, Y4
 	VXORPD     Y6, Y4, Y4
 	VMOVUPD    Y4, (AX)
+	PREFETCHT0 1024(AX)
 	ADDQ       $+32, AX
 	LEAQ       (DX)(SI*4), DX
 	SUBQ       $0x04, CX
@@ -4901,7 +4987,7 @@ vector_done:
 	RET
 
 // func slideMaxFloatAVX2(dst []float64, old []float64, ring []float64, src []float64, a float64, b float64) (float64, float64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·slideMaxFloatAVX2(SB), NOSPLIT, $0-128
 	MOVQ         $0xfff0000000000000, AX
 	VMOVQ        AX, X0
@@ -4920,60 +5006,62 @@ TEXT ·slideMaxFloatAVX2(SB), NOSPLIT, $0-128
 	JLT          vector_done
 
 vector:
-	VMOVUPD  (BX), Y4
-	VPERMQ   $0x93, Y4, Y5
-	VBLENDPD $0x01, Y0, Y5, Y5
-	VMAXPD   Y5, Y4, Y6
-	VMAXPD   Y4, Y5, Y5
-	VORPD    Y6, Y5, Y7
-	VXORPD   Y6, Y5, Y5
-	VANDPD   Y5, Y1, Y5
-	VXORPD   Y7, Y5, Y5
-	VPERMQ   $0x4e, Y5, Y6
-	VBLENDPD $0x03, Y0, Y6, Y6
-	VMAXPD   Y6, Y5, Y7
-	VMAXPD   Y5, Y6, Y5
-	VORPD    Y7, Y5, Y6
-	VXORPD   Y7, Y5, Y5
-	VANDPD   Y5, Y1, Y5
-	VXORPD   Y6, Y5, Y5
-	VMOVUPD  (CX), Y6
-	VMAXPD   Y6, Y2, Y7
-	VMAXPD   Y2, Y6, Y6
-	VORPD    Y7, Y6, Y8
-	VXORPD   Y7, Y6, Y6
-	VANDPD   Y6, Y1, Y6
-	VXORPD   Y8, Y6, Y6
-	VMAXPD   Y6, Y5, Y7
-	VMAXPD   Y5, Y6, Y6
-	VORPD    Y7, Y6, Y8
-	VXORPD   Y7, Y6, Y6
-	VANDPD   Y6, Y1, Y6
-	VXORPD   Y8, Y6, Y6
-	VMOVUPD  Y6, (AX)
-	VMOVUPD  Y4, (DX)
-	VPERMQ   $0xff, Y5, Y4
-	VMAXPD   Y4, Y2, Y5
-	VMAXPD   Y2, Y4, Y2
-	VORPD    Y5, Y2, Y6
-	VXORPD   Y5, Y2, Y2
-	VANDPD   Y2, Y1, Y2
-	VXORPD   Y6, Y2, Y2
-	VMOVAPD  Y2, Y2
-	VMAXPD   Y4, Y3, Y5
-	VMAXPD   Y3, Y4, Y3
-	VORPD    Y5, Y3, Y4
-	VXORPD   Y5, Y3, Y3
-	VANDPD   Y3, Y1, Y3
-	VXORPD   Y4, Y3, Y3
-	VMOVAPD  Y3, Y3
-	ADDQ     $+32, AX
-	ADDQ     $+32, CX
-	ADDQ     $+32, DX
-	ADDQ     $+32, BX
-	SUBQ     $0x04, SI
-	CMPQ     SI, $0x04
-	JGE      vector
+	VMOVUPD    (BX), Y4
+	VPERMQ     $0x93, Y4, Y5
+	VBLENDPD   $0x01, Y0, Y5, Y5
+	VMAXPD     Y5, Y4, Y6
+	VMAXPD     Y4, Y5, Y5
+	VORPD      Y6, Y5, Y7
+	VXORPD     Y6, Y5, Y5
+	VANDPD     Y5, Y1, Y5
+	VXORPD     Y7, Y5, Y5
+	VPERMQ     $0x4e, Y5, Y6
+	VBLENDPD   $0x03, Y0, Y6, Y6
+	VMAXPD     Y6, Y5, Y7
+	VMAXPD     Y5, Y6, Y5
+	VORPD      Y7, Y5, Y6
+	VXORPD     Y7, Y5, Y5
+	VANDPD     Y5, Y1, Y5
+	VXORPD     Y6, Y5, Y5
+	VMOVUPD    (CX), Y6
+	VMAXPD     Y6, Y2, Y7
+	VMAXPD     Y2, Y6, Y6
+	VORPD      Y7, Y6, Y8
+	VXORPD     Y7, Y6, Y6
+	VANDPD     Y6, Y1, Y6
+	VXORPD     Y8, Y6, Y6
+	VMAXPD     Y6, Y5, Y7
+	VMAXPD     Y5, Y6, Y6
+	VORPD      Y7, Y6, Y8
+	VXORPD     Y7, Y6, Y6
+	VANDPD     Y6, Y1, Y6
+	VXORPD     Y8, Y6, Y6
+	VMOVUPD    Y6, (AX)
+	VMOVUPD    Y4, (DX)
+	VPERMQ     $0xff, Y5, Y4
+	VMAXPD     Y4, Y2, Y5
+	VMAXPD     Y2, Y4, Y2
+	VORPD      Y5, Y2, Y6
+	VXORPD     Y5, Y2, Y2
+	VANDPD     Y2, Y1, Y2
+	VXORPD     Y6, Y2, Y2
+	VMOVAPD    Y2, Y2
+	VMAXPD     Y4, Y3, Y5
+	VMAXPD     Y3, Y4, Y3
+	VORPD      Y5, Y3, Y4
+	VXORPD     Y5, Y3, Y3
+	VANDPD     Y3, Y1, Y3
+	VXORPD     Y4, Y3, Y3
+	VMOVAPD    Y3, Y3
+	PREFETCHT0 2048(AX)
+	PREFETCHT0 2048(BX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, CX
+	ADDQ       $+32, DX
+	ADDQ       $+32, BX
+	SUBQ       $0x04, SI
+	CMPQ       SI, $0x04
+	JGE        vector
 
 vector_done:
 	TESTQ      SI, SI

@@ -43,6 +43,7 @@ func (p *pool[T]) reserve(chunks int) error {
 		return fmt.Errorf("its ring needs %d bytes, above the limit of %d", need, uint64(MaxReserve))
 	}
 	page := make([]T, chunks*p.stride)
+	preferHugePages(page)
 	clear(page) // a first touch is a page fault, which an Add must not pay
 	p.pages, p.shift = [][]T{page}, bits.Len(uint(chunks))
 	p.links.Reach(uint32(chunks))

@@ -62,9 +62,7 @@ func (k *kernel) folds() {
 			starts = append(starts, mem{Base: c}, mem{Base: c, Index: stride, Scale: 1}, mem{Base: c, Index: stride, Scale: 2}, mem{Base: c, Index: triple, Scale: 1})
 			accs = append(accs, k.load(k.identity), k.load(k.identity), k.load(k.identity), k.load(k.identity))
 		}
-		for i := 0; i < len(starts); i += 2 { // short windows are too much work a byte for the hardware to run ahead
-			build.PREFETCHT0(starts[i].Offset(2048))
-		}
+		ahead := clone(src)
 		masked := func(mask reg.Register) {
 			for i, acc := range accs {
 				k.intoMasked(starts[i], mask, acc)
@@ -81,9 +79,14 @@ func (k *kernel) folds() {
 				k.into(starts[i], acc)
 			}
 			advance(k.bytes(), cursors...)
+			for line := range k.lanes() * k.bytes() / 64 { // the hardware cannot follow so many short streams
+				build.PREFETCHT0(mem{Base: ahead, Disp: 4096 + 64*line})
+			}
+			advance(k.lanes()*k.bytes(), ahead)
 		})
 		unlessZero("reduce", tail, func() { masked(tailMask) })
 		build.VMOVUPD(k.across(accs), mem{Base: dst})
+		build.PREFETCHT0(mem{Base: dst, Disp: 1024})
 		advance(k.bytes(), dst)
 		build.LEAQ(mem{Base: src, Index: stride, Scale: uint8(k.lanes())}, src)
 	})
@@ -155,6 +158,8 @@ func (k *kernel) slide() {
 	peek := func() (operand.Op, vec) { return mem{Base: old}, k.load(mem{Base: src}) }
 	k.scanLoop(n, start, peek, func() {
 		step(access{k, nil})
+		build.PREFETCHT0(mem{Base: dst, Disp: 2048})
+		build.PREFETCHT0(mem{Base: src, Disp: 2048})
 		advance(k.bytes(), dst, old, ring, src)
 	})
 	unlessZero("done", n, func() { step(access{k, k.mask(n)}) })

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package pane
+
+func preferHugePages[T any]([]T) {}
