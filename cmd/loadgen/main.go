@@ -5,6 +5,7 @@
 //
 //	loadgen [run] [flags]
 //	loadgen replay [flags] FILE
+//	loadgen sample [flags]
 //
 // See loadgen --help, and docs/loadgen.md.
 package main
@@ -66,10 +67,12 @@ func (c command) main(ctx context.Context, args []string) int {
 		err = c.run(ctx, args)
 	case "replay":
 		err, help = c.replay(ctx, args), "loadgen replay --help"
+	case "sample":
+		err, help = c.sample(ctx, args), "loadgen sample --help"
 	case "help":
 		return c.main(ctx, append(args, "--help"))
 	default:
-		err = usageError{fmt.Errorf("no command %q: want run or replay", name)}
+		err = usageError{fmt.Errorf("no command %q: want run, replay or sample", name)}
 	}
 	switch {
 	case err == nil, errors.Is(err, pflag.ErrHelp), isClosedPipe(err):
@@ -105,7 +108,8 @@ func (c command) parse(flags *pflag.FlagSet, help string, args []string) error {
 	case err != nil:
 		return usageError{err}
 	case *wantsHelp:
-		fmt.Fprint(c.stdout, help, "\nFlags:\n", flags.FlagUsagesWrapped(100))
+		const switchHint = "[=true|false]"
+		fmt.Fprint(c.stdout, help, "\nFlags:\n", strings.ReplaceAll(flags.FlagUsagesWrapped(100), switchHint, strings.Repeat(" ", len(switchHint))))
 	case *wantsVersion:
 		fmt.Fprintln(c.stdout, "loadgen", version(), runtime.Version(), runtime.GOOS+"/"+runtime.GOARCH)
 	default:

@@ -31,6 +31,8 @@ FILE is CSV or JSON Lines, plain or gzipped; - is standard input. Results go to
 standard output as JSON Lines, or as a table on a terminal.
 
 Examples:
+  A file to try them on:
+    loadgen sample > requests.csv
   Each route's latency, by the minute:
     loadgen replay requests.csv --window 1m --time time --key route --value ms --agg count,p50,p99
   A moving average of the last 20 rows:

@@ -24,6 +24,7 @@ const runHelp = `Loadgen drives a Sash pipeline, and reports its throughput and 
 Usage:
   loadgen [run] [flags]         generate events, and check the results against them
   loadgen replay [flags] FILE   window recorded events (see loadgen replay --help)
+  loadgen sample [flags]        write made-up events, for trying replay
 
 Examples:
   Peak throughput:

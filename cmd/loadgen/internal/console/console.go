@@ -65,11 +65,12 @@ func Count(n int64) string { return humanize.Comma(n) }
 
 // Short writes a quantity in three digits, as in 12.3M.
 func Short(quantity float64) string {
-	if quantity < 1000 {
-		return threeDigits(quantity)
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(quantity, 'e', 2, 64), 64)
+	prefix := ""
+	if rounded >= 1000 {
+		rounded, prefix = humanize.ComputeSI(rounded)
 	}
-	scaled, prefix := humanize.ComputeSI(quantity)
-	return threeDigits(scaled) + prefix
+	return strconv.FormatFloat(rounded, 'g', 3, 64) + prefix
 }
 
 // Duration writes d in three digits.
@@ -79,13 +80,6 @@ func Duration(d time.Duration) string {
 		unit *= 10
 	}
 	return d.Round(unit).String()
-}
-
-func threeDigits(f float64) string {
-	if f >= 999.5 {
-		return "1000"
-	}
-	return strconv.FormatFloat(f, 'g', 3, 64)
 }
 
 // Progress keeps a line of status on w, if that is a terminal, until stop is

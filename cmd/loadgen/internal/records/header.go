@@ -22,7 +22,6 @@ type header struct {
 	offset    int // of its first byte
 	lines     int // before offset
 	names     []string
-	spaced    bool         // spaces may stand between a delimiter and a quote
 	index     [columns]int // −1 for a column that is absent or not asked for
 	found     int          // of the columns asked for
 	width     int          // fields up to the last one with a letter
@@ -56,7 +55,6 @@ func findHeader(head []byte, options Options) (header, error) {
 		}
 		best.index[column] = matches[0]
 	}
-	best.spaced = !unicode.IsSpace(best.delimiter) && bytes.Contains(head, []byte(string(best.delimiter)+" "))
 	best.lines = bytes.Count(head[:best.offset], []byte("\n"))
 	return best, nil
 }

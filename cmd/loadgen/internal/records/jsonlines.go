@@ -1,9 +1,6 @@
 package records
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,8 +13,7 @@ import (
 // jsonReader reads one object from each line. A field that is null or absent is
 // an empty cell.
 type jsonReader struct {
-	lines  *bufio.Scanner
-	line   int
+	lines  lines
 	parser fastjson.Parser
 	names  [columns]string
 	seen   [columns]bool
@@ -29,8 +25,7 @@ type jsonReader struct {
 }
 
 func newJSONLines(input io.Reader, options Options) Reader {
-	r := &jsonReader{lines: bufio.NewScanner(input), names: options.Names, folded: map[string]string{}}
-	r.lines.Buffer(make([]byte, bufferSize), MaxRow)
+	r := &jsonReader{lines: lines{input: input}, names: options.Names, folded: map[string]string{}}
 	for column, name := range r.names {
 		r.seen[column] = name == ""
 	}
@@ -52,23 +47,18 @@ func (r *jsonReader) Read(rows []Row) (int, error) {
 
 func (r *jsonReader) read(rows []Row) (int, error) {
 	for n := 0; n < len(rows); {
-		if !r.lines.Scan() {
-			if errors.Is(r.lines.Err(), bufio.ErrTooLong) {
-				return n, errRowTooLong(r.line + 1)
-			}
-			return n, cmp.Or(r.lines.Err(), io.EOF)
+		line, err := r.lines.next()
+		if err != nil {
+			return n, err
 		}
-		r.line++
-		text := bytes.TrimSpace(r.lines.Bytes())
-		if len(text) == 0 {
+		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}
-		object, err := r.parser.ParseBytes(text)
+		object, err := r.parser.Parse(line)
 		if err != nil || object.Type() != fastjson.TypeObject {
-			// The scanner yields the part of a line that came before a failure.
-			return n, cmp.Or(r.lines.Err(), fmt.Errorf("line %d: %s is not one whole JSON object", r.line, Quote(string(text))))
+			return n, fmt.Errorf("line %d: %s is not one whole JSON object", r.lines.number, Quote(line))
 		}
-		rows[n].Line = r.line
+		rows[n].Line = r.lines.number
 		for column, name := range r.names {
 			if name != "" {
 				rows[n].Cells[column] = r.cell(object, column)
@@ -143,10 +133,9 @@ func (r *jsonReader) noteFields(object *fastjson.Value) {
 }
 
 func (r *jsonReader) keep(text []byte) string {
-	const arenaSize = 2 << 10 // small, since one cell that is kept keeps it all
 	if r.arena.Cap()-r.arena.Len() < len(text) {
 		r.arena.Reset()
-		r.arena.Grow(max(len(text), arenaSize))
+		r.arena.Grow(max(len(text), bufferSize))
 	}
 	r.arena.Write(text)
 	return r.arena.String()[r.arena.Len()-len(text):]

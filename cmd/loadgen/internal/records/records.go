@@ -33,7 +33,7 @@ const headSize = 256 << 10
 var ErrNotUTF8 = errors.New("is not UTF-8: name the file's encoding, as in --encoding windows-1252")
 
 // Row is the chosen cells of one data row, untrimmed. A cell that was not
-// asked for is empty.
+// asked for is empty. A cell shares memory with many rows: clone one to keep it.
 type Row struct {
 	Cells [columns]string
 	Line  int
@@ -123,7 +123,7 @@ func decode(input io.Reader, enc encoding.Encoding) (io.Reader, error) {
 	return transform.NewReader(input, unicode.BOMOverride(enc.NewDecoder())), nil
 }
 
-const bufferSize = 64 << 10
+const bufferSize = 32 << 10
 
 // fill is io.ReadFull, but keeps the end of the input apart from a cut archive,
 // whose error is io.ErrUnexpectedEOF.
@@ -151,8 +151,4 @@ func replaceReturns(text []byte) {
 			text[i] = '\n'
 		}
 	}
-}
-
-func errRowTooLong(line int) error {
-	return fmt.Errorf("line %d: the row is longer than the limit of %d MiB", line, MaxRow>>20)
 }

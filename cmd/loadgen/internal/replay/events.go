@@ -112,7 +112,7 @@ func (p *parser) parseValue(value *measure.Value, text string) (err error) {
 			return nil
 		}
 	}
-	value.Text, err = cleanText(text)
+	value.Text, err = cleanText(strings.Clone(text)) // a window may keep it
 	return err
 }
 
