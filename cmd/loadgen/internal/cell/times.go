@@ -25,7 +25,7 @@ type Times struct {
 }
 
 var (
-	errNoUnit    = errors.New("is a number: give its unit since 1970 with --time-unit s, ms, us or ns")
+	errNoUnit    = errors.New("is a number: give its unit since 1970 with --time-unit s, ms, us or ns (a spreadsheet's day numbers must be saved as dates)")
 	errNotTime   = errors.New("is not a timestamp in a known form, such as 2024-01-31T15:04:05Z")
 	errTimeRange = fmt.Errorf("is not in the years %d to %d", window.MinTime.Time().Year(), window.MaxTime.Time().Year()-1)
 )

@@ -15,10 +15,11 @@ type csvReader struct {
 // newCSV reads input that starts with the header h.
 func newCSV(input io.Reader, h header) (Reader, error) {
 	r := &csvReader{newSplitter(&lines{input: input, number: h.lines}, h.delimiter), h, slices.Max(h.index[:]) + 1}
-	if _, err := r.next(); err != nil {
-		return nil, err
+	for { // empty lines may come before it
+		if fields, err := r.next(); err != nil || !blank(fields) {
+			return r, err
+		}
 	}
-	return r, nil
 }
 
 func (r *csvReader) Delimiter() rune { return r.delimiter }

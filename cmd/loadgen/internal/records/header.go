@@ -24,7 +24,7 @@ type header struct {
 	names     []string
 	index     [columns]int // −1 for a column that is absent or not asked for
 	found     int          // of the columns asked for
-	width     int          // fields up to the last one with a letter
+	width     int          // fields up to the last that is not empty
 	alike     int          // later rows with as many fields, if that is several
 }
 
@@ -80,7 +80,7 @@ func bestRow(head []byte, delimiter rune, wanted [columns]string) header {
 			}
 		}
 		for i, name := range names {
-			if strings.ContainsFunc(name, unicode.IsLetter) {
+			if strings.TrimSpace(name) != "" {
 				width = i + 1
 			}
 		}

@@ -98,6 +98,9 @@ func explain(start []byte, err error) error {
 		return errors.New("the input is not UTF-8 text: if it is UTF-16 without a byte-order mark, pass --encoding utf-16le or utf-16be")
 	case start[0] == '[' && bytes.HasPrefix(bytes.TrimSpace(start[1:]), []byte("{")):
 		return errors.New("the input is a JSON array: JSON Lines has one object on each line, as `jq -c '.[]'` writes")
+	case bytes.Contains(start, []byte("\n{\"")):
+		first, _, _ := bytes.Cut(start, []byte("\n"))
+		return fmt.Errorf("the input looks like JSON Lines, but starts with %s, which is no object", Quote(string(first)))
 	}
 	return err
 }
@@ -115,7 +118,7 @@ func decode(input io.Reader, enc encoding.Encoding) (io.Reader, error) {
 		if err != nil {
 			return nil, fmt.Errorf("gzip: %w", err)
 		}
-		input = unpacked
+		input = archive{unpacked}
 	}
 	if enc == nil {
 		enc = encoding.Nop
@@ -124,6 +127,17 @@ func decode(input io.Reader, enc encoding.Encoding) (io.Reader, error) {
 }
 
 const bufferSize = 32 << 10
+
+// archive names gzip in the error of one that is cut short.
+type archive struct{ *gzip.Reader }
+
+func (a archive) Read(p []byte) (int, error) {
+	n, err := a.Reader.Read(p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("gzip: %w", err)
+	}
+	return n, err
+}
 
 // fill is io.ReadFull, but keeps the end of the input apart from a cut archive,
 // whose error is io.ErrUnexpectedEOF.

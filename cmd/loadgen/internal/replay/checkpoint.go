@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/sash/sash/batch/store"
+	"github.com/sash/sash/window"
 )
 
 // checkpointFormat is raised by any change that an older release would misread.
@@ -47,6 +48,9 @@ func openCheckpoints(ctx context.Context, o Options) (_ *checkpoints, last posit
 		return nil, last, err
 	}
 	if c.store, err = store.OpenFile(c.dir); err != nil {
+		if errors.Is(err, window.ErrSnapshotDamaged) || errors.Is(err, window.ErrSnapshotNewer) {
+			err = c.refusal(err)
+		}
 		return nil, last, err
 	}
 	if last, err = c.load(ctx); err != nil {

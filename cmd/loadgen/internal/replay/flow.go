@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync/atomic"
 	"time"
 
 	"github.com/sash/sash/aggregate"
@@ -16,27 +15,26 @@ import (
 	"github.com/sash/sash/window"
 )
 
-// flow is the three stages of a job, which overlap: the source splits rows, the
-// caller's goroutine parses and sends them, and the shards window and write.
+// flow is the stages of a job, which overlap: the source splits rows, the caller's
+// goroutine parses and sends them, the shards window them, and the printer writes.
 type flow[Out any] struct {
 	*job
 	pipeline *batch.Pipeline[string, measure.Value, Out]
-	field    func(*Out, *measure.Column) measure.Field
-	result   result      // the sink's
-	muted    atomic.Bool // the job has failed or paused, so open windows are no results
-	saved    time.Time   // when the last checkpoint was done
+	printer  *printer[Out]
+	saved    time.Time // when the last checkpoint was done
 }
 
 func runFlow[Acc, Out any](stop context.Context, j *job, agg aggregate.Aggregator[measure.Value, Acc, Out], field func(*Out, *measure.Column) measure.Field) (interrupted bool, err error) {
-	f := &flow[Out]{job: j, field: field, result: result{Value: make([]measure.Field, len(j.Agg))}, saved: time.Now()}
-	if f.pipeline, err = batch.New(j.Window, agg, f.sink, batch.Options{Time: j.timeMode(), Shards: j.Shards}); err != nil {
+	f := &flow[Out]{job: j, printer: startPrinter(j, field), saved: time.Now()}
+	defer f.printer.stop()
+	if f.pipeline, err = batch.New(j.Window, agg, f.printer.sink, batch.Options{Time: j.timeMode(), Shards: j.Shards}); err != nil {
 		return false, err
 	}
-	f.pipeline.OnLate(f.onLate)
+	f.pipeline.OnLate(f.printer.onLate)
 	ctx := context.WithoutCancel(stop) // an interrupt drains
 	defer func() {
 		_ = f.pipeline.Flush(ctx) // what was due before a failure is still written
-		f.muted.Store(true)
+		f.printer.muted.Store(true)
 		_ = f.pipeline.Close(ctx) // it has been closed already, or err says why not
 	}()
 	if j.resumed.snapshot != nil {
@@ -123,6 +121,7 @@ func (f *flow[Out]) save(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	f.printer.wait()
 	err = f.checkpoint(ctx, position{snapshot: snapshot})
 	f.saved = time.Now()
 	return err
@@ -146,40 +145,10 @@ func (f *flow[Out]) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := f.pipeline.Close(ctx); err != nil || f.checkpoints == nil {
+	err := f.pipeline.Close(ctx)
+	f.printer.wait()
+	if err != nil || f.checkpoints == nil {
 		return cmp.Or(f.out.err, f.late.err, err)
 	}
 	return f.checkpoint(ctx, position{Finished: true})
-}
-
-var countColumn = measure.Column{Op: measure.Count}
-
-func (f *flow[Out]) sink(_ context.Context, results []window.Result[string, Out]) error {
-	if f.muted.Load() {
-		return nil
-	}
-	line := &f.result
-	for i := range results {
-		r := &results[i]
-		line.Key, line.Start, line.End, line.Partial = r.Key, r.Start, r.End, r.Partial
-		for c := range f.Agg {
-			line.Value[c] = f.field(&r.Value, &f.Agg[c])
-		}
-		f.out.endLine(f.format.appendResult(f.out.buffer, line))
-		if f.plots != nil {
-			f.plots.add(line, int64(f.field(&r.Value, &countColumn).Number.Bits))
-		}
-	}
-	if _, watched := f.format.(*table); watched {
-		return f.out.flush()
-	}
-	return cmp.Or(f.out.err, f.late.err)
-}
-
-func (f *flow[Out]) onLate(e window.Event[string, measure.Value]) {
-	if f.Late == "" {
-		f.late.written.Lines++
-		return
-	}
-	f.late.endLine(appendLate(f.late.buffer, e, f.Value != ""))
 }

@@ -88,9 +88,9 @@ func (j *job) run(ctx context.Context) (interrupted bool, err error) {
 		return false, j.openOutputs()
 	}
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	j.source = startSource(ctx, countingReader{input, &j.bytesRead},
+	reading, stopReading := context.WithCancel(ctx)
+	defer stopReading()
+	j.source = startSource(reading, countingReader{input, &j.bytesRead},
 		records.Options{Names: j.parser.names, Delimiter: j.Delimiter, Encoding: j.Encoding})
 	if j.toStdout() && console.IsTerminal(j.streams.Out) {
 		j.format = newTable(j.Options)
