@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sash/sash/internal/progress"
 	"github.com/sash/sash/window"
 )
 
@@ -18,7 +19,7 @@ const (
 
 // DefaultTolerance is how far ahead of the clock an event may be stamped and
 // still move the watermark.
-const DefaultTolerance = 5 * time.Minute
+const DefaultTolerance = progress.DefaultTolerance
 
 // Options tunes a [Pipeline]. The zero value suits a live service.
 type Options struct {
@@ -49,9 +50,8 @@ type Options struct {
 // Time is a kind of time. The zero value is processing time: the pipeline stamps
 // each event as it accepts it, and windows fire by the clock.
 type Time struct {
-	mode           mode
-	lag, tolerance time.Duration
-	recorded       bool
+	mode   mode
+	policy progress.Policy
 }
 
 type mode uint8
@@ -71,7 +71,7 @@ func (m mode) String() string { return [...]string{"processing time", "event tim
 // passes the clock minus lag, and an event over [DefaultTolerance] ahead of the
 // clock is kept but does not move it.
 func EventTime(lag time.Duration) Time {
-	return Time{mode: eventTime, lag: lag, tolerance: DefaultTolerance}
+	return Time{mode: eventTime, policy: progress.Policy{Lag: lag, Tolerance: DefaultTolerance}}
 }
 
 // Manual takes timestamps from the sender, and moves the watermark only by
@@ -80,14 +80,14 @@ func Manual() Time { return Time{mode: manual} }
 
 // WithTolerance replaces [DefaultTolerance] in an [EventTime].
 func (t Time) WithTolerance(tolerance time.Duration) Time {
-	t.tolerance = tolerance
+	t.policy.Tolerance = tolerance
 	return t
 }
 
 // Recorded makes an [EventTime] ignore the clock, for events that are replayed
 // or simulated.
 func (t Time) Recorded() Time {
-	t.recorded = true
+	t.policy.Recorded = true
 	return t
 }
 
@@ -105,8 +105,8 @@ func (o Options) validate() error {
 	if err := cmp.Or(
 		checkRange("Shards", o.Shards, MaxShards),
 		checkRange("QueueSize", o.QueueSize, MaxQueueSize),
-		checkRange("lag", o.Time.lag, window.MaxDuration),
-		checkRange("tolerance", o.Time.tolerance, window.MaxDuration),
+		checkRange("lag", o.Time.policy.Lag, window.MaxDuration),
+		checkRange("tolerance", o.Time.policy.Tolerance, window.MaxDuration),
 		checkRange("FeedIdleTimeout", o.FeedIdleTimeout, window.MaxDuration),
 	); err != nil {
 		return err

@@ -41,6 +41,7 @@ type Pipeline[K comparable, In, Out any] struct {
 	clock       *clock.Clock
 	feeds       []*Feed[K, In, Out]
 	canSnapshot func() error
+	created     window.Time
 	// started is when the stream did: a restored pipeline takes over its predecessor's.
 	started atomic.Int64
 
@@ -82,7 +83,8 @@ func newPipeline[K comparable, In, Acc, Out any](spec window.Spec, agg aggregate
 	for range p.options.Shards {
 		p.shards = append(p.shards, newShard(p, template))
 	}
-	p.started.Store(p.clock.Now())
+	p.created = p.now()
+	p.started.Store(int64(p.created))
 	p.initWatermark()
 	p.initDelivery(sink, p.options)
 	p.initLifecycle(len(p.shards))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/sash/sash/internal/pause"
+	"github.com/sash/sash/internal/progress"
 	"github.com/sash/sash/ring"
 	"github.com/sash/sash/window"
 )
@@ -74,17 +75,17 @@ func (p *Pipeline[K, In, Out]) sendAt(ctx context.Context, wait bool, feed *Feed
 	if t < window.MinTime || t > window.MaxTime {
 		return p.refuse(1, t.Validate())
 	}
-	var progress progress
-	p.beginProgress(&progress, feed)
-	e := single[K, In]{key, value, t, progress.mark}
+	var moved progress.Progress
+	p.beginProgress(&moved, feed)
+	e := single[K, In]{key, value, t, moved.Mark}
 	if s := p.shards[p.shardIndex(key)]; s.singles.TryPush(e) == nil {
 		s.rouse()
 	} else if err := p.pushSlowly(ctx, wait, feed, s, e); err != nil {
 		return err
 	}
 	if p.follows() {
-		progress.step(t)
-		p.publish(&progress, feed)
+		moved.Step(t)
+		p.publish(&moved, feed)
 	}
 	return nil
 }

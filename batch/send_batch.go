@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sash/sash/internal/kernel"
+	"github.com/sash/sash/internal/progress"
 	"github.com/sash/sash/window"
 )
 
@@ -90,11 +91,11 @@ func (p *Pipeline[K, In, Out]) sendChunk(ctx context.Context, feed *Feed[K, In, 
 	if err := p.takeParcels(ctx, feed, parcels[:len(p.shards)], &route); err != nil {
 		return err
 	}
-	var progress progress
-	p.beginProgress(&progress, feed)
-	start := progress.mark
+	var moved progress.Progress
+	p.beginProgress(&moved, feed)
+	start := moved.Mark
 	if p.follows() {
-		p.packMarked(parcels[:len(p.shards)], &route, chunk, &progress)
+		p.packMarked(parcels[:len(p.shards)], &route, chunk, &moved)
 	} else {
 		pack(parcels[:len(p.shards)], &route, &chunk, nil)
 	}
@@ -105,19 +106,19 @@ func (p *Pipeline[K, In, Out]) sendChunk(ctx context.Context, feed *Feed[K, In, 
 		return err
 	}
 	if p.follows() {
-		p.publish(&progress, feed)
+		p.publish(&moved, feed)
 	}
 	return nil
 }
 
 // packMarked is pack with the watermark that each event meets.
-func (p *Pipeline[K, In, Out]) packMarked(parcels []*parcel[K, In, Out], r *route, chunk columns[K, In], progress *progress) {
-	if progress.leap(p.spec, chunk.times) {
+func (p *Pipeline[K, In, Out]) packMarked(parcels []*parcel[K, In, Out], r *route, chunk columns[K, In], moved *progress.Progress) {
+	if moved.Leap(p.spec, chunk.times) {
 		pack(parcels, r, &chunk, nil)
 		return
 	}
 	var marks [maxParcelLen]window.Time
-	progress.walk(marks[:], chunk.times)
+	moved.Walk(marks[:], chunk.times)
 	pack(parcels, r, &chunk, marks[:len(chunk.times)])
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sash/sash/internal/pause"
+	"github.com/sash/sash/internal/progress"
 	"github.com/sash/sash/window"
 )
 
@@ -95,23 +96,21 @@ func raise(v *atomic.Int64, t window.Time) (raised bool) {
 	return false
 }
 
-func (p *Pipeline[K, In, Out]) beginProgress(g *progress, feed *Feed[K, In, Out]) {
-	g.Time, g.clock, g.now = &p.options.Time, p.clock, window.Time(p.started.Load())
-	g.mark, g.others = p.mark(), never
-	if g.own = g.mark; feed != nil {
-		g.own, g.others = feed.begin()
-		g.mark = max(g.mark, min(g.own, g.others))
+func (p *Pipeline[K, In, Out]) beginProgress(g *progress.Progress, feed *Feed[K, In, Out]) {
+	if g.Begin(&p.options.Time.policy, p.clock, p.created, p.mark()); feed != nil {
+		g.Own, g.Others = feed.begin()
+		g.Mark = max(g.Mark, min(g.Own, g.Others))
 	}
 }
 
 // publish makes known the progress of events that are in their queues.
-func (p *Pipeline[K, In, Out]) publish(g *progress, feed *Feed[K, In, Out]) {
-	if g.future > 0 {
-		p.future.Add(g.future)
+func (p *Pipeline[K, In, Out]) publish(g *progress.Progress, feed *Feed[K, In, Out]) {
+	if g.Future > 0 {
+		p.future.Add(g.Future)
 	}
 	if feed == nil {
-		p.raiseMark(g.mark)
-	} else if raise(&feed.mark, g.own) {
+		p.raiseMark(g.Mark)
+	} else if raise(&feed.mark, g.Own) {
 		p.followFeeds(window.Time(feed.active.Load()))
 	}
 }

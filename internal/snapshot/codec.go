@@ -105,6 +105,7 @@ func clearStored(v reflect.Value) {
 
 var (
 	encoder = must(cbor.EncOptions{
+		Sort:       cbor.SortBytewiseLexical, // so that equal values have equal bytes
 		NaNConvert: cbor.NaNConvertNone,
 		InfConvert: cbor.InfConvertNone,
 		Time:       cbor.TimeRFC3339Nano,

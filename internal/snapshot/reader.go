@@ -67,6 +67,9 @@ func (r *Reader) Fixed() int64 {
 	return int64(binary.LittleEndian.Uint64(r.take(8)))
 }
 
+// Bool reads a byte, 1 or 0.
+func (r *Reader) Bool() bool { return r.Uint() != 0 }
+
 // Bytes reads a length and that many bytes, which are part of the input.
 func (r *Reader) Bytes() []byte { return r.take(r.Len()) }
 

@@ -36,3 +36,10 @@ func (w *Writer) Text(s string) {
 	w.Len(len(s))
 	w.Buf = append(w.Buf, s...)
 }
+
+// Bool appends a byte, 1 or 0.
+func (w *Writer) Bool(v bool) {
+	if w.Buf = append(w.Buf, 0); v {
+		w.Buf[len(w.Buf)-1] = 1
+	}
+}

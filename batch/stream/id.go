@@ -1,0 +1,16 @@
+package stream
+
+import "github.com/sash/sash/internal/kernel"
+
+// ID names a value that reaches a sink, so that the sink can tell one that is
+// delivered again after a restart. It is a 64-bit hash: of a result's key and
+// bounds, or else of a value's place in its source.
+//
+// In processing time a replayed event is stamped anew, and count windows behind
+// a Merge may be cut elsewhere, so there a replay gives other results.
+type ID uint64
+
+func (id ID) derive(n uint64) ID {
+	const multiplier = 0xd6e8feb86659fd93 // IDs are stored by users, so it must not change
+	return ID(kernel.Scramble(n, kernel.Scramble(uint64(id), 1, multiplier), multiplier))
+}

@@ -1,0 +1,95 @@
+// Package progress works out the watermark as events move it.
+package progress
+
+import (
+	"math"
+	"time"
+
+	"github.com/sash/sash/internal/clock"
+	"github.com/sash/sash/internal/kernel"
+	"github.com/sash/sash/window"
+)
+
+// DefaultTolerance is how far ahead of the clock an event may be stamped and
+// still move the watermark.
+const DefaultTolerance = 5 * time.Minute
+
+// Policy says how timestamps move the watermark.
+type Policy struct {
+	Lag, Tolerance time.Duration
+	Recorded       bool // the clock plays no part
+}
+
+// Progress is the watermark through one batch. Its sender works it out, so an
+// event's fate does not depend on which shard it goes to.
+type Progress struct {
+	Mark   window.Time // the whole stream's
+	Own    window.Time // that of the sender's feed alone
+	Others window.Time // that of the slowest other feed
+	Future uint64      // events beyond the tolerance
+
+	policy    *Policy
+	clock     *clock.Clock
+	now       window.Time // a past reading, or once clockRead the present one
+	clockRead bool
+}
+
+// Begin starts a batch of the only feed. The clock has passed earlier.
+func (g *Progress) Begin(policy *Policy, c *clock.Clock, earlier, mark window.Time) {
+	*g = Progress{Mark: mark, Own: mark, Others: math.MaxInt64, policy: policy, clock: c, now: earlier}
+}
+
+// Step takes in an event stamped t.
+func (g *Progress) Step(t window.Time) {
+	if g.readClockFor(t); t > g.now && !g.policy.Recorded {
+		if t > g.now.Add(g.policy.Tolerance) {
+			g.Future++
+			return
+		}
+		t = min(t, g.now)
+	}
+	g.Own = max(g.Own, t.Add(-g.policy.Lag))
+	g.Mark = max(g.Mark, min(g.Own, g.Others))
+}
+
+func (g *Progress) readClockFor(t window.Time) {
+	if t > g.now && !g.policy.Recorded && !g.clockRead {
+		g.now, g.clockRead = window.Time(g.clock.Now()), true
+	}
+}
+
+// Walk takes in at least one event, and sets marks to the watermark before each.
+func (g *Progress) Walk(marks, times []window.Time) {
+	marks = marks[:len(times)]
+	_, newest := kernel.Bounds(times)
+	if g.readClockFor(newest); newest > g.now && !g.policy.Recorded {
+		for i, t := range times {
+			marks[i] = g.Mark
+			g.Step(t)
+		}
+		return
+	}
+	mark, own, others, lag := g.Mark, g.Own, g.Others, g.policy.Lag
+	for i, t := range times {
+		marks[i], own = mark, max(own, t.Add(-lag))
+		mark = max(mark, min(own, others))
+	}
+	g.Mark, g.Own = mark, own
+}
+
+// Leap takes in events at once, and reports true, if none of them can be judged
+// differently for those before it. That spares most batches a column of marks.
+func (g *Progress) Leap(spec window.Spec, times []window.Time) bool {
+	_, newest := kernel.Bounds(times)
+	after := *g
+	after.Step(newest)
+	g.now, g.clockRead = after.now, after.clockRead
+	if after.Future > g.Future {
+		return false
+	}
+	if after.Mark > g.Mark && (spec.Kind() != window.KindDuration || spec.NextEnd(g.Mark) <= after.Mark) {
+		return false
+	}
+	*g = after
+	return true
+}
