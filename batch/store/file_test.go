@@ -13,6 +13,7 @@ import (
 
 	"github.com/sash/sash/batch/store"
 	"github.com/sash/sash/batch/store/storetest"
+	"github.com/sash/sash/internal/testkit"
 	"github.com/sash/sash/window"
 )
 
@@ -84,4 +85,15 @@ func TestFullDiskKeepsTheCheckpointBefore(t *testing.T) {
 	requireFirst(t, f)
 	_, err = f.Save(t.Context(), []byte("second"), 1)
 	require.NoError(t, err)
+}
+
+func TestStoredFileOpens(t *testing.T) {
+	stored := testkit.Sample(t, "file-1.checkpoint", func() []byte {
+		dir, _ := saved(t)
+		data, _ := os.ReadFile(filepath.Join(dir, "checkpoint"))
+		return data
+	})
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "checkpoint"), stored, 0o600))
+	requireFirst(t, open(t, dir))
 }
