@@ -38,7 +38,7 @@ type Latency struct {
 }
 
 // curvePercentiles are about evenly spaced on the scale of "one in n".
-var curvePercentiles = []float64{50, 70, 90, 97, 99, 99.7, 99.9, 99.97, 99.99, 99.997, 99.999, 100}
+var curvePercentiles = []float64{50, 90, 99, 99.9, 99.99, 99.999, 100}
 
 // summary returns nil if nothing was recorded.
 func (h histogram) summary() *Latency {

@@ -33,6 +33,7 @@ type monitor struct {
 	heap         [1]metrics.Sample
 	peakHeap     uint64
 	before, warm runtime.MemStats
+	end runtime.MemStats // of sending
 	warmOffered  int64
 }
 
@@ -56,6 +57,7 @@ func (m *monitor) watch(ctx context.Context, start time.Time) bool {
 	samples := min(max(int64(m.Duration/(50*time.Millisecond)), warmUp), mostSamples)
 	timer := time.NewTimer(0)
 	defer timer.Stop()
+	defer runtime.ReadMemStats(&m.end)
 	for i := int64(1); i <= samples; i++ {
 		timer.Reset(time.Duration(mulDiv(int64(m.Duration), i, samples)) - time.Since(start))
 		select {
@@ -80,7 +82,7 @@ func (m *monitor) finish(o *Outcome) {
 	runtime.ReadMemStats(&after)
 	o.timeline = m.timeline
 	o.PeakHeap = max(m.peakHeap, after.HeapAlloc, m.before.HeapAlloc) - m.before.HeapAlloc
-	o.Allocs = after.Mallocs - m.warm.Mallocs
+	o.Allocs = m.end.Mallocs - m.warm.Mallocs
 	// The runtime and this monitor make a few, which are not the events'.
 	o.AllocsPerEvent = math.Round(1e4*float64(o.Allocs)/float64(max(1, m.offered.Load()-m.warmOffered))) / 1e4
 	o.GCCycles = after.NumGC - m.before.NumGC

@@ -46,11 +46,12 @@ func sweepCharts(axes []axis, outcomes []Outcome) (charts []report.Chart) {
 	for _, curve := range []struct {
 		title  string
 		format func(float64) string
+		log    bool
 		value  func(Outcome) float64
 	}{
-		{"Events a second", console.Short, func(o Outcome) float64 { return o.EventsPerSecond }},
-		{"Send latency, p99", formatNanos, func(o Outcome) float64 { return o.SendLatency.p99OrGap() }},
-		{"Result latency, p99", formatNanos, func(o Outcome) float64 { return o.ResultLatency.p99OrGap() }},
+		{"Events a second", console.Short, false, func(o Outcome) float64 { return o.EventsPerSecond }},
+		{"Send latency, p99", formatNanos, true, func(o Outcome) float64 { return o.SendLatency.p99OrGap() }},
+		{"Result latency, p99", formatNanos, true, func(o Outcome) float64 { return o.ResultLatency.p99OrGap() }},
 	} {
 		if !slices.ContainsFunc(outcomes, func(o Outcome) bool { return !math.IsNaN(curve.value(o)) }) {
 			continue
@@ -64,7 +65,7 @@ func sweepCharts(axes []axis, outcomes []Outcome) (charts []report.Chart) {
 			lines = append(lines, line)
 		}
 		for some := range slices.Chunk(lines, report.MaxSeries) {
-			charts = append(charts, report.Chart{Title: curve.title, XTitle: along.name, Labels: labels, Series: some, Format: curve.format, FromZero: true})
+			charts = append(charts, report.Chart{Title: curve.title, XTitle: along.name, Labels: labels, Series: some, Format: curve.format, FromZero: true, Logarithmic: curve.log})
 		}
 	}
 	return charts

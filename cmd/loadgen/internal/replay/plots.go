@@ -35,7 +35,9 @@ type plots struct {
 	first  int64 // the lowest and highest point in use
 	last   int64
 	traces map[string]*trace
-	pruned bool
+
+	pruned   bool // some keys have been dropped
+	averaged bool // some point stands for several windows
 }
 
 // trace is one key's line for each aggregate.
@@ -85,6 +87,7 @@ func (p *plots) add(r *result, events int64) {
 		if field.Number.Kind != cell.None && field.Number.Finite() {
 			point[i].sum += field.Number.Float()
 			point[i].count++
+			p.averaged = p.averaged || point[i].count > 1
 		}
 	}
 }
@@ -98,7 +101,7 @@ func (t *trace) point(at int64, columns int) []mean {
 
 // coarsen joins the points in pairs.
 func (p *plots) coarsen() {
-	p.step, p.first, p.last = p.step*2, p.first>>1, p.last>>1
+	p.step, p.first, p.last, p.averaged = p.step*2, p.first>>1, p.last>>1, true
 	for _, t := range p.traces {
 		fine := t.points
 		t.points = map[int64][]mean{}
@@ -163,22 +166,29 @@ func (p *plots) series(t *trace, column int, keyed bool) report.Series {
 	return s
 }
 
+// axis returns labels as short as the span allows, and says the rest in its title.
 func (p *plots) axis(spec window.Spec) (labels []string, title string) {
-	layout, step := time.DateTime, time.Duration(p.step)
-	if step < time.Second {
-		layout = time.DateTime + ".000"
+	const day = 24 * time.Hour
+	step, first := time.Duration(p.step), window.Time(p.origin+p.first*p.step).Time()
+	title, layout := "window's end, UTC, from "+first.Format(time.DateOnly), time.TimeOnly
+	switch span := float64(step) * float64(p.last-p.first); {
+	case span > float64(30*day):
+		layout = time.DateOnly
+	case span > float64(day):
+		layout = "Jan 2 15:04"
+	case step < time.Second:
+		layout += ".000"
 	}
-	title, span := "window's end (UTC)", step.String()
-	byCount := spec.Kind() == window.KindCount
-	if byCount {
-		title, span = "window's end (events of the key)", console.Count(p.step)+" events"
+	label, each := func(end int64) string { return window.Time(end).Time().Format(layout) }, step.String()
+	if spec.Kind() == window.KindCount {
+		title, each = "window's end, in events of the key", console.Count(p.step)+" events"
+		label = func(end int64) string { return console.Count(max(end, 0)) }
 	}
 	for at := p.first; at <= p.last; at++ {
-		if end := p.origin + at*p.step; byCount {
-			labels = append(labels, console.Count(max(end, 0)))
-		} else {
-			labels = append(labels, window.Time(end).Time().Format(layout))
-		}
+		labels = append(labels, label(p.origin+at*p.step))
 	}
-	return labels, title + "; a point is the mean of the windows that end within " + span
+	if p.averaged {
+		title += "; a point is the mean of the windows in " + each
+	}
+	return labels, title
 }

@@ -129,7 +129,7 @@ func (c Chart) svg() (template.HTML, error) {
 	option.Symbol = charts.Symbol{Shape: charts.SymbolDot, Size: 2} // or a value between gaps would not show
 	font := charts.FontStyle{FontSize: 10}
 	option.XAxis = charts.XAxisOption{Title: c.XTitle, Labels: c.Labels, LabelFontStyle: font, TitleFontStyle: font, BoundaryGap: new(len(c.Labels) < 3)}
-	if len(c.Labels) > 12 {
+	if len(c.Labels) > 8 {
 		option.XAxis.LabelCount = 5
 	}
 	option.YAxis = []charts.YAxisOption{c.yAxis(low, high)}
