@@ -51,7 +51,7 @@ func identity[T Number](v T) uint64 {
 	switch {
 	case !kernel.IsFloat[T]() || v == 0:
 		return uint64(v)
-	case v != v: //nolint:staticcheck // true of a NaN
+	case v != v:
 		return math.MaxUint64
 	}
 	return math.Float64bits(float64(v))

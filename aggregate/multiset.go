@@ -36,10 +36,10 @@ type slot struct {
 const scannedEntries = 8
 
 // same is ==, except that values unequal to themselves, as a NaN is, are all one.
-func same[T comparable](a, b T) bool { return a == b || a != a && b != b } //nolint:staticcheck // true of a NaN
+func same[T comparable](a, b T) bool { return a == b || a != a && b != b }
 
 func (x *entryIndex[T]) hash(v T) uint32 {
-	if v != v { //nolint:staticcheck // true of a NaN
+	if v != v {
 		return 0
 	}
 	return uint32(x.hasher.Hash(v))

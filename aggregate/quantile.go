@@ -53,19 +53,20 @@ func (*sketcher[T]) Init(acc *Sketch)         { acc.reset() }
 func (*sketcher[T]) Merge(acc, later *Sketch) { acc.merge(later) }
 
 func (*sketcher[T]) Add(acc *Sketch, values []T) {
-	if len(values) < 4 {
+	switch {
+	case len(values) < shortRun:
 		for _, v := range values {
 			acc.addOne(quantile.Of(v))
 		}
 		return
-	}
-	var buckets [256]quantile.Bucket
-	for run := range slices.Chunk(values, len(buckets)) {
-		for i, v := range run {
-			buckets[i] = quantile.Of(v)
+	case acc.listHasRoom(len(values)):
+		for _, v := range values {
+			acc.few = append(acc.few, quantile.Of(v))
 		}
-		acc.add(buckets[:len(run)])
+	default:
+		quantile.Add(acc.dense(), values)
 	}
+	acc.count += uint64(len(values))
 }
 
 func (*sketcher[T]) Scatter(accs []*Sketch, values []T) {

@@ -22,6 +22,9 @@ const fewBuckets = 64
 
 func (s *Sketch) isDense() bool { return s.count > uint64(len(s.few)) }
 
+// listHasRoom reports whether n more values go in few.
+func (s *Sketch) listHasRoom(n int) bool { return s.count+uint64(n) <= fewBuckets && !s.isDense() }
+
 func (s *Sketch) reset() {
 	if s.count, s.few = 0, s.few[:0]; s.table != nil {
 		s.table.Reset()
@@ -34,29 +37,19 @@ func (s *Sketch) dense() *quantile.Table {
 		s.table = new(quantile.Table)
 	}
 	if len(s.few) > 0 {
-		s.table.Add(s.few)
+		s.table.AddBuckets(s.few)
 		s.few = s.few[:0]
 	}
 	return s.table
 }
 
 func (s *Sketch) addOne(b quantile.Bucket) {
-	if s.count < fewBuckets && !s.isDense() {
+	if s.listHasRoom(1) {
 		s.few = append(s.few, b)
 	} else {
 		*s.dense().Count(b)++
 	}
 	s.count++
-}
-
-// add overwrites buckets.
-func (s *Sketch) add(buckets []quantile.Bucket) {
-	if s.count+uint64(len(buckets)) <= fewBuckets && !s.isDense() {
-		s.few = append(s.few, buckets...)
-	} else {
-		s.dense().Add(buckets)
-	}
-	s.count += uint64(len(buckets))
 }
 
 func (s *Sketch) remove(b quantile.Bucket) {
@@ -67,13 +60,16 @@ func (s *Sketch) remove(b quantile.Bucket) {
 }
 
 func (s *Sketch) merge(later *Sketch) {
-	if later.isDense() {
+	switch {
+	case later.count == 0:
+	case later.isDense():
 		s.dense().Merge(later.table)
-		s.count += later.count
-	} else if len(later.few) > 0 {
-		var buckets [fewBuckets]quantile.Bucket
-		s.add(buckets[:copy(buckets[:], later.few)])
+	case s.listHasRoom(len(later.few)):
+		s.few = append(s.few, later.few...)
+	default:
+		s.dense().AddBuckets(later.few)
 	}
+	s.count += later.count
 }
 
 // Quantile returns what the aggregator [Quantile] would for q, so that an

@@ -29,7 +29,7 @@ func quantileRows() []row {
 			for _, build := range sketches {
 				for _, n := range []int{10, cachedValues} {
 					values := latencies(n)
-					m.figures[fmt.Sprintf("%s bytes at %d values", build(nil).name, n)] = bytesEach(func() *sketch { return filled(build, values) })
+					m.figures[fmt.Sprintf("%s bytes at %d values", build(nil).name, n)] = bytesEach(func() any { return filled(build, values).itself })
 				}
 			}
 		})},
@@ -47,10 +47,11 @@ func latencies(n int) []int64 {
 
 // sketch is one library's sketch at 1% error, over fixed values.
 type sketch struct {
-	name  string
-	add   func() // all the values
-	merge func() // into a second sketch, which is made on first use
-	p99   func() float64
+	name   string
+	itself any    // for its size
+	add    func() // all the values
+	merge  func() // into a second sketch, which is made on first use
+	p99    func() float64
 }
 
 var sketches = [...]func(values []int64) *sketch{sashSketch, hdrSketch, ddSketch}
@@ -102,8 +103,8 @@ func repeated(name string, op func()) *contestant {
 }
 
 // bytesEach returns the live bytes of one thing that build makes.
-func bytesEach[T any](build func() T) float64 {
-	all := make([]T, 200)
+func bytesEach(build func() any) float64 {
+	all := make([]any, 200)
 	grown := heapGrowth(func() {
 		for i := range all {
 			all[i] = build()
@@ -116,7 +117,7 @@ func bytesEach[T any](build func() T) float64 {
 func sashSketch(values []int64) *sketch {
 	agg, acc, total := aggregate.Quantile[int64](0.99), new(aggregate.Sketch), new(aggregate.Sketch)
 	return &sketch{
-		name:  "Sash",
+		name: "Sash", itself: acc,
 		add:   func() { agg.Add(acc, values) },
 		merge: func() { agg.Merge(total, acc) },
 		p99:   func() float64 { return agg.Result(acc) },
@@ -127,7 +128,7 @@ func hdrSketch(values []int64) *sketch {
 	const minute = 60e9
 	h, total := hdr.New(1, minute, 2), (*hdr.Histogram)(nil)
 	return &sketch{
-		name: "HdrHistogram",
+		name: "HdrHistogram", itself: h,
 		add: func() {
 			for _, v := range values {
 				check(h.RecordValue(v))
@@ -146,7 +147,7 @@ func hdrSketch(values []int64) *sketch {
 func ddSketch(values []int64) *sketch {
 	d, total := must(ddsketch.LogUnboundedDenseDDSketch(0.01)), (*ddsketch.DDSketch)(nil)
 	return &sketch{
-		name: "DDSketch",
+		name: "DDSketch", itself: d,
 		add: func() {
 			for _, v := range values {
 				check(d.Add(float64(v)))

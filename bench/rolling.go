@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,6 +23,7 @@ const rollingBuckets = 10
 // recorder is one library's statistic over ten buckets of a given width.
 type recorder struct {
 	name    string
+	itself  any // for its size
 	record  func(values []int64)
 	read    func() float64
 	readsAs func(name string, got float64, values []int64) error
@@ -55,12 +57,22 @@ func recordMatch(sash, rival newRecorder, goroutines ...int) func(*match) error 
 			ours.name = fmt.Sprintf("%d goroutine(s)", n)
 			m.add(ours, recording(rival(time.Second), values, n))
 		}
-		m.peers = append(m.peers, repeated("a clock reading", func() { keep += int64(time.Since(started)) }))
+		m.peers = append(m.peers, floor())
 		return nil
 	}
 }
 
-var started = time.Now()
+// floor is the least that a shared counter with an exact clock can do.
+func floor() *contestant {
+	var total atomic.Int64
+	start := time.Now()
+	return &contestant{name: "a clock reading and an atomic add", step: func() int {
+		for range cachedValues {
+			total.Add(int64(time.Since(start)))
+		}
+		return cachedValues
+	}}
+}
 
 func recording(r recorder, values []int64, goroutines int) *contestant {
 	const passes = 8 // long beside the start of a goroutine
@@ -103,10 +115,10 @@ func readMatch(builds ...newRecorder) func(*match) error {
 				}
 				return reads
 			}})
-			m.figures[r.name+" bytes at 10 values"] = bytesEach(func() recorder {
+			m.figures[r.name+" bytes at 10 values"] = bytesEach(func() any {
 				small := build(time.Second)
 				small.record(values[:10])
-				return small
+				return small.itself
 			})
 		}
 		m.add(all[0], all[1])

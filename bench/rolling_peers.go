@@ -40,7 +40,7 @@ func sashCounterAt(width time.Duration) recorder {
 }
 
 func counterRecorder(c *rolling.Counter, record func([]int64)) recorder {
-	return recorder{name: "Sash", record: record, readsAs: checkSum, read: func() float64 {
+	return recorder{name: "Sash", itself: c, record: record, readsAs: checkSum, read: func() float64 {
 		sum, _ := c.Sum()
 		return float64(sum)
 	}}
@@ -50,7 +50,7 @@ func goZeroCounter(width time.Duration) recorder {
 	type bucket = collection.Bucket[int64]
 	w := collection.NewRollingWindow(func() *bucket { return new(bucket) }, rollingBuckets, width)
 	return recorder{
-		name: "go-zero", readsAs: checkSum,
+		name: "go-zero", itself: w, readsAs: checkSum,
 		record: func(values []int64) {
 			for _, v := range values {
 				w.Add(v)
@@ -67,7 +67,7 @@ func goZeroCounter(width time.Duration) recorder {
 func rateCounter(width time.Duration) recorder {
 	c := ratecounter.NewRateCounter(rollingBuckets * width).WithResolution(rollingBuckets)
 	return recorder{
-		name: "ratecounter", readsAs: checkSum,
+		name: "ratecounter", itself: c, readsAs: checkSum,
 		record: func(values []int64) {
 			for _, v := range values {
 				c.Incr(v)
@@ -80,7 +80,7 @@ func rateCounter(width time.Duration) recorder {
 func sashHistogram(width time.Duration) recorder {
 	h := must(rolling.NewHistogram[float64](rollingSpec(width)))
 	return recorder{
-		name: "Sash", readsAs: checkP99,
+		name: "Sash", itself: h, readsAs: checkP99,
 		record: func(values []int64) {
 			for _, v := range values {
 				h.Add(float64(v))
@@ -100,7 +100,7 @@ func prometheusSummary(width time.Duration) recorder {
 		Name: "latency", MaxAge: rollingBuckets * width, Objectives: map[float64]float64{0.5: 0.05, 0.9: 0.01, 0.99: 0.001},
 	})
 	return recorder{
-		name: "Prometheus Summary",
+		name: "Prometheus Summary", itself: s,
 		readsAs: func(name string, got float64, values []int64) error {
 			if rank, _ := slices.BinarySearch(slices.Sorted(slices.Values(values)), int64(got)); rank*1000/len(values) >= 988 && rank*1000/len(values) <= 991 {
 				return nil

@@ -17,11 +17,18 @@ type Table struct {
 	recent [128]page
 }
 
-// page says where the counts of one power of two are.
+// page says where the counts of one power of two are. The assembly knows its layout.
 type page struct {
 	octave int16  // a bucket without its low PageBits
 	end    uint16 // its place in counts, in pages, from 1; 0 is no page
 }
+
+func (b Bucket) octave() int16 { return int16(b >> PageBits) }
+
+func (p page) holds(octave int16) bool { return p.octave == octave && p.end != 0 }
+
+// place returns the index in counts of a bucket on p.
+func (p page) place(b Bucket) int32 { return int32(p.end-1)<<PageBits | int32(b)&(PageSize-1) }
 
 // slotOf gives zero, and each octave of either sign from 2⁻²⁹ to 2³¹, a slot of its own.
 func slotOf(octave int16) int { return int(octave+octave>>5) & 127 }
@@ -39,7 +46,7 @@ func (t *Table) Reset() {
 }
 
 func (t *Table) page(octave int16) page {
-	if p := t.recent[slotOf(octave)]; p.octave == octave && p.end != 0 {
+	if p := t.recent[slotOf(octave)]; p.holds(octave) {
 		return p
 	}
 	return t.findOrAdd(octave)
@@ -49,7 +56,11 @@ func (t *Table) findOrAdd(octave int16) page {
 	i, found := slices.BinarySearchFunc(t.pages, octave, func(p page, o int16) int { return cmp.Compare(p.octave, o) })
 	if !found {
 		t.pages = slices.Insert(t.pages, i, page{octave, uint16(len(t.pages) + 1)})
-		t.counts = slices.Grow(t.counts, PageSize)[:len(t.counts)+PageSize]
+		n := len(t.counts)
+		if cap(t.counts)-n < PageSize { // append would double it
+			t.counts = append(make([]uint64, 0, n+max(4*PageSize, n/4)), t.counts...)
+		}
+		t.counts = t.counts[:n+PageSize]
 		clear(t.at(t.pages[i])[:])
 	}
 	t.recent[slotOf(octave)] = t.pages[i]
@@ -58,47 +69,18 @@ func (t *Table) findOrAdd(octave int16) page {
 
 // Count returns the count of b, which is good until t next changes.
 func (t *Table) Count(b Bucket) *uint64 {
-	return &t.at(t.page(int16(b >> PageBits)))[b&(PageSize-1)]
-}
-
-// Add counts each of buckets once, and overwrites them.
-func (t *Table) Add(buckets []Bucket) {
-	// Finding every place first keeps the stores from holding up the loads.
-	for i, b := range buckets {
-		buckets[i] = Bucket(t.page(int16(b>>PageBits)).end-1)<<PageBits | b&(PageSize-1)
+	p := t.recent[slotOf(b.octave())]
+	if !p.holds(b.octave()) {
+		p = t.findOrAdd(b.octave())
 	}
-	counts := t.counts
-	for ; len(buckets) >= 4; buckets = buckets[4:] {
-		a, b, c, d := buckets[0], buckets[1], buckets[2], buckets[3]
-		counts[a]++
-		counts[b]++
-		counts[c]++
-		counts[d]++
-	}
-	for _, place := range buckets {
-		counts[place]++
-	}
-}
-
-// Merge adds the counts of other.
-func (t *Table) Merge(other *Table) {
-	if len(t.pages) == 0 {
-		t.counts, t.pages, t.recent = append(t.counts, other.counts...), append(t.pages, other.pages...), other.recent
-		return
-	}
-	for _, p := range other.pages {
-		to, from := t.at(t.page(p.octave)), other.at(p)
-		for i, n := range from {
-			to[i] += n
-		}
-	}
+	return &t.counts[p.place(b)]
 }
 
 var sums = kernel.For[kernel.Sum, uint64]()
 
 // Select returns the bucket of the number whose place is rank, from 1, among total.
 func (t *Table) Select(rank, total uint64) Bucket {
-	if last := t.pages[len(t.pages)-1]; last.octave == int16(NaN>>PageBits) && t.at(last)[NaN%PageSize] > 0 {
+	if last := t.pages[len(t.pages)-1]; last.octave == NaN.octave() && t.at(last)[NaN%PageSize] > 0 {
 		return NaN
 	}
 	i, step := 0, 1
