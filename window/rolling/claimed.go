@@ -18,6 +18,9 @@ const (
 )
 
 func (c *claimed[In, Acc, Out]) record(at stamp, v In) error {
+	if !at.byCaller {
+		at.time = c.clock.Now()
+	}
 	for try := range probes {
 		s := c.stripes.pick(try)
 		word := s.word.Load()

@@ -19,7 +19,7 @@ func (c *Counter) tenant() tenant         { return &c.series.series }
 
 // Add adds n, which may be negative, at the present time.
 func (c *Counter) Add(n int64) {
-	_ = c.series.record(stamp{time: c.series.clock.Now()}, n) // only a caller's time is refused
+	_ = c.series.record(byClock, n) // only a caller's time is refused
 }
 
 // AddAt adds n at t. It refuses a time that is out of range or has expired.
@@ -28,7 +28,7 @@ func (c *Counter) AddAt(t window.Time, n int64) error {
 }
 
 // Sum returns the sum over the window, or false if it has no data.
-func (c *Counter) Sum() (int64, bool) { return c.series.result(readNow) }
+func (c *Counter) Sum() (int64, bool) { return c.series.result(byClock) }
 
 // SumAt is [Counter.Sum] at t.
 func (c *Counter) SumAt(t window.Time) (int64, bool) { return c.series.result(readAt(t)) }
@@ -37,7 +37,7 @@ func (c *Counter) SumAt(t window.Time) (int64, bool) { return c.series.result(re
 // if it has no data or covers no time. Time before the Counter was made or reset
 // does not count. If the caller's times are not the present, nor does time before
 // the earliest of them.
-func (c *Counter) Rate() (float64, bool) { return c.rate(readNow) }
+func (c *Counter) Rate() (float64, bool) { return c.rate(byClock) }
 
 // RateAt is [Counter.Rate] at t.
 func (c *Counter) RateAt(t window.Time) (float64, bool) { return c.rate(readAt(t)) }
@@ -52,7 +52,7 @@ func (c *Counter) rate(at stamp) (rate float64, ok bool) {
 }
 
 // Buckets yields the start and the sum of each bucket that has data, oldest first.
-func (c *Counter) Buckets() iter.Seq2[window.Time, int64] { return c.series.each(readNow) }
+func (c *Counter) Buckets() iter.Seq2[window.Time, int64] { return c.series.each(byClock) }
 
 // BucketsAt is [Counter.Buckets] at t.
 func (c *Counter) BucketsAt(t window.Time) iter.Seq2[window.Time, int64] {

@@ -25,7 +25,7 @@
 //
 // Recording takes no lock on its usual path, and does not wait for reads. It takes
 // the instance's mutex to start a bucket, to reach an older one, and now and
-// then to empty or add a stripe. Reads take that mutex, and those of [Stats] and
+// then to empty a full stripe. Reads take that mutex, and those of [Stats] and
 // [Histogram] also wait for records in progress. A [Ratio] of the last N calls
 // has no mutex: recording is lock-free and reading wait-free.
 //

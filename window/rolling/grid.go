@@ -62,6 +62,9 @@ type stamp struct {
 	byCaller bool
 }
 
+// byClock stands for the present, until the clock is read.
+var byClock stamp
+
 // origin is when watching began. A rate is not spread over any time before it.
 type origin struct {
 	created int64

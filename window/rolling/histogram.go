@@ -27,7 +27,7 @@ func (h *Histogram[T]) init(in *setting) error {
 
 // Add records v at the present time.
 func (h *Histogram[T]) Add(v T) {
-	_ = h.series.record(stamp{time: h.series.clock.Now()}, v) // only a caller's time is refused
+	_ = h.series.record(byClock, v) // only a caller's time is refused
 }
 
 // AddAt records v at t. It refuses a time that is out of range or has expired.
@@ -37,7 +37,7 @@ func (h *Histogram[T]) AddAt(t window.Time, v T) error {
 
 // Quantile returns the q-quantile of the window, or false if it has no data. The
 // result is NaN unless q is from 0 to 1.
-func (h *Histogram[T]) Quantile(q float64) (float64, bool) { return h.quantile(readNow, q) }
+func (h *Histogram[T]) Quantile(q float64) (float64, bool) { return h.quantile(byClock, q) }
 
 // QuantileAt is [Histogram.Quantile] at t.
 func (h *Histogram[T]) QuantileAt(t window.Time, q float64) (float64, bool) {
@@ -51,7 +51,7 @@ func (h *Histogram[T]) quantile(at stamp, q float64) (v float64, ok bool) {
 
 // Percentiles returns the count and the usual five quantiles of the window in
 // one read, or false if it has no data.
-func (h *Histogram[T]) Percentiles() (aggregate.Distribution, bool) { return h.series.result(readNow) }
+func (h *Histogram[T]) Percentiles() (aggregate.Distribution, bool) { return h.series.result(byClock) }
 
 // PercentilesAt is [Histogram.Percentiles] at t.
 func (h *Histogram[T]) PercentilesAt(t window.Time) (aggregate.Distribution, bool) {
@@ -60,7 +60,7 @@ func (h *Histogram[T]) PercentilesAt(t window.Time) (aggregate.Distribution, boo
 
 // Buckets yields the start and the percentiles of each bucket that has data, oldest first.
 func (h *Histogram[T]) Buckets() iter.Seq2[window.Time, aggregate.Distribution] {
-	return h.series.each(readNow)
+	return h.series.each(byClock)
 }
 
 // BucketsAt is [Histogram.Buckets] at t.

@@ -28,7 +28,7 @@ func TestAKeyGoesWhenItsWindowIsEmpty(t *testing.T) {
 		time.Sleep(3*time.Second - 1)
 		m.Get("late").Add(1)
 		assert.Equal(t, []string{"early", "late", "never used"}, keysOf(m))
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		assert.Equal(t, []string{"late"}, keysOf(m))
 		time.Sleep(2 * time.Second)
 		assert.Zero(t, m.Len())
@@ -93,7 +93,7 @@ func TestTheLastCallsOfAKeyGoAfterTheIdleTimeout(t *testing.T) {
 			assert.Equal(t, 1, m.Len())
 		}
 		assert.EqualValues(t, 3, data(held.Outcomes()).Calls)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		assert.Zero(t, m.Len())
 		assert.Nil(t, data(held.Outcomes()))
 		held.Add(false)

@@ -20,6 +20,9 @@ func unpack(word uint64) tally {
 }
 
 func (p *packed) record(at stamp, n int64) error {
+	if !at.byCaller {
+		at.time = p.clock.Now()
+	}
 	for try := range probes {
 		s := p.stripes.pick(try)
 		word := s.word.Load()

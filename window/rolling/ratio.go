@@ -51,7 +51,7 @@ func (r *Ratio) Add(failed bool) {
 		r.last.add(failed)
 		return
 	}
-	_ = r.series.record(stamp{time: r.series.clock.Now()}, failures(failed)) // only a caller's time is refused
+	_ = r.series.record(byClock, failures(failed)) // only a caller's time is refused
 }
 
 // AddAt records a call at t. It refuses a time that is out of range or has
@@ -65,7 +65,7 @@ func (r *Ratio) AddAt(t window.Time, failed bool) error {
 }
 
 // Outcomes returns those of the window, or false if it has no call.
-func (r *Ratio) Outcomes() (Outcomes, bool) { return r.outcomes(readNow) }
+func (r *Ratio) Outcomes() (Outcomes, bool) { return r.outcomes(byClock) }
 
 // OutcomesAt is [Ratio.Outcomes] at t.
 func (r *Ratio) OutcomesAt(t window.Time) (Outcomes, bool) { return r.outcomes(readAt(t)) }

@@ -12,16 +12,13 @@ func readAt(t window.Time) stamp {
 	return stamp{int64(min(max(t, window.MinTime), window.MaxTime.Add(window.MaxDuration))), true}
 }
 
-// readNow has the clock read under the mutex, so that no bucket is newer.
-var readNow = stamp{}
-
 // walk calls visit with each bucket that has data in the window at a time,
 // oldest first, and returns how long that window has been watched.
 func (s *series[In, Acc, Out]) walk(at stamp, visit func(*bucket[Acc])) time.Duration {
 	if s.newest == nil {
 		return 0
 	}
-	if !at.byCaller {
+	if !at.byCaller { // under the mutex, so that no bucket is newer
 		at.time = s.clock.Now()
 	}
 	t := max(at.time, s.newest.start)

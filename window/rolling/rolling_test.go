@@ -84,7 +84,7 @@ func TestAReadAfterSilenceHasNoData(t *testing.T) {
 		time.Sleep(10*time.Second - 1)
 		assert.Equal(t, new(int64(80)), data(c.Sum()))
 		assert.Equal(t, new(80.0), data(h.Quantile(0.5)))
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		requireNoData()
 		time.Sleep(15 * time.Second)
 		requireNoData()
@@ -123,7 +123,7 @@ func TestARateIsRightFromTheStart(t *testing.T) {
 			time.Sleep(10*time.Millisecond - 1)
 			byClock.Add(1)
 			require.NoError(t, byCaller.AddAt(window.At(time.Now()), 1))
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			require.InEpsilon(t, 100, *data(byClock.Rate()), 1e-9, tick)
 			require.InEpsilon(t, 100, *data(byCaller.Rate()), 1e-9, tick)
 			if tick == 1234 {

@@ -24,14 +24,14 @@ func (s *Stats[T]) init(in *setting) error {
 
 // Add records v at the present time.
 func (s *Stats[T]) Add(v T) {
-	_ = s.series.record(stamp{time: s.series.clock.Now()}, v) // only a caller's time is refused
+	_ = s.series.record(byClock, v) // only a caller's time is refused
 }
 
 // AddAt records v at t. It refuses a time that is out of range or has expired.
 func (s *Stats[T]) AddAt(t window.Time, v T) error { return s.series.record(stamp{int64(t), true}, v) }
 
 // Summary returns the statistics of the window, or false if it has no data.
-func (s *Stats[T]) Summary() (aggregate.Summary[T], bool) { return s.series.result(readNow) }
+func (s *Stats[T]) Summary() (aggregate.Summary[T], bool) { return s.series.result(byClock) }
 
 // SummaryAt is [Stats.Summary] at t.
 func (s *Stats[T]) SummaryAt(t window.Time) (aggregate.Summary[T], bool) {
@@ -40,7 +40,7 @@ func (s *Stats[T]) SummaryAt(t window.Time) (aggregate.Summary[T], bool) {
 
 // Buckets yields the start and the statistics of each bucket that has data, oldest first.
 func (s *Stats[T]) Buckets() iter.Seq2[window.Time, aggregate.Summary[T]] {
-	return s.series.each(readNow)
+	return s.series.each(byClock)
 }
 
 // BucketsAt is [Stats.Buckets] at t.
