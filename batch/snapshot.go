@@ -22,8 +22,9 @@ func (p *Pipeline[K, In, Out]) AppendSnapshot(ctx context.Context, dst []byte) (
 	if err := p.CanSnapshot(); err != nil {
 		return dst, err
 	}
+	feedMarks := p.feedMarks() // later ones may be ahead of the events that the shards encode
 	err := p.atBarrier(ctx, (*shard[K, In, Out]).encode, nil, func() (err error) {
-		dst, err = p.assemble(dst)
+		dst, err = p.assemble(dst, feedMarks)
 		return err
 	})
 	return dst, err
@@ -44,7 +45,7 @@ func (p *Pipeline[K, In, Out]) Suspend(ctx context.Context, dst []byte) ([]byte,
 		for _, s := range p.shards {
 			s.encode()
 		}
-		if dst, err = p.assemble(dst); err != nil {
+		if dst, err = p.assemble(dst, p.feedMarks()); err != nil {
 			return err
 		}
 		for _, s := range p.shards {
@@ -64,9 +65,16 @@ func (s *shard[K, In, Out]) encode() {
 	s.snapshotAt = s.engine.Watermark()
 }
 
+func (p *Pipeline[K, In, Out]) feedMarks() (marks []int64) {
+	for _, f := range p.feeds {
+		marks = append(marks, f.mark.Load())
+	}
+	return marks
+}
+
 // assemble writes the kind of time, the start, the watermark, the feeds' names
 // and watermarks, and each shard's snapshot.
-func (p *Pipeline[K, In, Out]) assemble(dst []byte) ([]byte, error) {
+func (p *Pipeline[K, In, Out]) assemble(dst []byte, feedMarks []int64) ([]byte, error) {
 	mark, size := dawn, 0
 	for _, s := range p.shards {
 		mark, size = max(mark, s.snapshotAt), size+len(s.snapshot)
@@ -76,9 +84,9 @@ func (p *Pipeline[K, In, Out]) assemble(dst []byte) ([]byte, error) {
 	w.Fixed(p.started.Load())
 	w.Fixed(int64(mark))
 	w.Len(len(p.feeds))
-	for _, f := range p.feeds {
+	for i, f := range p.feeds {
 		w.Text(f.name)
-		w.Fixed(f.mark.Load())
+		w.Fixed(feedMarks[i])
 	}
 	w.Len(len(p.shards))
 	for _, s := range p.shards {
