@@ -1,5 +1,10 @@
 package ring
 
+import (
+	"cmp"
+	"reflect"
+)
+
 // Buffer keeps the newest values, up to a fixed capacity. It belongs to one
 // goroutine, and allocates nothing once made.
 type Buffer[T any] struct {
@@ -10,7 +15,7 @@ type Buffer[T any] struct {
 
 // NewBuffer returns an empty buffer.
 func NewBuffer[T any](capacity int) (*Buffer[T], error) {
-	if err := checkCapacity(capacity); err != nil {
+	if err := cmp.Or(checkCapacity(capacity), checkBytes(capacity, capacity, reflect.TypeFor[T]().Size())); err != nil {
 		return nil, err
 	}
 	return &Buffer[T]{slots: make([]T, capacity)}, nil

@@ -2,14 +2,29 @@
 // ring [Buffer], a many-producer [Queue] and a hierarchical timer [Wheel].
 package ring
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
-// MaxCapacity bounds the capacity of a Buffer or Queue.
-const MaxCapacity = 1 << 30
+// The limits of a Buffer or Queue.
+const (
+	MaxCapacity = 1 << 30
+	// MaxBytes is 4 GiB, or 1 GiB on a 32-bit platform.
+	MaxBytes = min(1<<32, math.MaxInt/2+1)
+)
 
 func checkCapacity(capacity int) error {
 	if capacity < 1 || capacity > MaxCapacity {
 		return fmt.Errorf("ring: capacity %d is out of range: want 1 to %d", capacity, MaxCapacity)
+	}
+	return nil
+}
+
+// checkBytes refuses slots that make would panic over, or end the process for.
+func checkBytes(capacity, slots int, slotSize uintptr) error {
+	if need := float64(slots) * float64(slotSize); need > MaxBytes {
+		return fmt.Errorf("ring: capacity %d needs %.0f bytes, above the limit of %d", capacity, need, uint64(MaxBytes))
 	}
 	return nil
 }

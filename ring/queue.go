@@ -3,6 +3,7 @@ package ring
 import (
 	"errors"
 	"math/bits"
+	"reflect"
 	"sync/atomic"
 	"unsafe"
 
@@ -46,6 +47,8 @@ type Queue[T any] struct {
 	_    cpu.CacheLinePad
 	head atomic.Uint64 // positions released
 	_    cpu.CacheLinePad
+
+	peeked int // what is left of the last Peek; the consumer's own
 }
 
 // NewQueue returns an empty queue with room for exactly capacity values.
@@ -54,6 +57,9 @@ func NewQueue[T any](capacity int) (*Queue[T], error) {
 		return nil, err
 	}
 	slots := 1 << bits.Len(uint(capacity-1))
+	if err := checkBytes(capacity, slots, reflect.TypeFor[T]().Size()+unsafe.Sizeof(atomic.Uint32{})); err != nil {
+		return nil, err
+	}
 	return &Queue[T]{
 		values: make([]T, slots), stamps: make([]atomic.Uint32, slots),
 		capacity: uint64(capacity), pointers: !fold.PointerFree[T](),
@@ -105,11 +111,15 @@ func (q *Queue[T]) Peek(limit int) []T {
 	for n < len(stamps) && stamps[n].Load() == uint32(head)+uint32(n)+1 {
 		n++
 	}
+	q.peeked = n
 	return q.values[slot : slot+n : slot+n]
 }
 
-// Release drops the first n values of the last Peek, and the pointers in them.
+// Release drops the first n values of the last Peek, or all if there are fewer,
+// and the pointers in them.
 func (q *Queue[T]) Release(n int) {
+	n = min(max(n, 0), q.peeked)
+	q.peeked -= n
 	head := q.head.Load()
 	if released := q.values[head&uint64(len(q.values)-1):][:n]; q.pointers {
 		clear(released)
