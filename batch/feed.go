@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/cpu"
 
@@ -64,7 +65,9 @@ func (f *Feed[K, In, Out]) waiting(delta int32) {
 func (f *Feed[K, In, Out]) touch() (now window.Time) {
 	if f.p.options.FeedIdleTimeout > 0 {
 		now = f.p.now()
-		raise(&f.active, now)
+		if raise(&f.active, now); f.p.allIdle.Load() && f.p.allIdle.Swap(false) {
+			f.p.rouseAll()
+		}
 	}
 	return now
 }
@@ -105,4 +108,16 @@ func (p *Pipeline[K, In, Out]) followFeeds(now window.Time) (nextIdle window.Tim
 	}
 	p.raiseMark(mark)
 	return nextIdle
+}
+
+// untilFeedIdles returns how long a parked shard may sleep before the next feed
+// turns idle, or false if all are.
+func (p *Pipeline[K, In, Out]) untilFeedIdles() (time.Duration, bool) {
+	now := p.now()
+	next := p.followFeeds(now)
+	if next == never {
+		p.allIdle.Store(true)
+		next = p.followFeeds(now) // a feed may have sent too early to see the flag
+	}
+	return next.Sub(now), next != never
 }

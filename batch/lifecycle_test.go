@@ -165,6 +165,8 @@ func TestBadOptionsAreRefused(t *testing.T) {
 	for want, options := range map[string]batch.Options{
 		"Shards 257":                    {Shards: 257},
 		"QueueSize -1":                  {QueueSize: -1},
+		"number of Feeds 1025":          {Time: batch.EventTime(0), Feeds: make([]string, batch.MaxFeeds+1)},
+		"with Shards 256 needs":         {Shards: batch.MaxShards, QueueSize: batch.MaxQueueSize},
 		"lag -1s":                       {Time: batch.EventTime(-time.Second)},
 		"tolerance -1s":                 {Time: batch.EventTime(0).WithTolerance(-time.Second)},
 		"need EventTime, not manual":    {Time: batch.Manual().Recorded()},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sash/sash/internal/progress"
+	"github.com/sash/sash/ring"
 	"github.com/sash/sash/window"
 )
 
@@ -15,6 +16,7 @@ import (
 const (
 	MaxShards    = 256
 	MaxQueueSize = 1 << 24
+	MaxFeeds     = 1024 // each send looks at them all
 )
 
 // DefaultTolerance is how far ahead of the clock an event may be stamped and
@@ -29,7 +31,8 @@ type Options struct {
 	// of GOMAXPROCS, since senders need cores too.
 	Shards int
 	// QueueSize is how many single events a shard holds before senders wait:
-	// 8192 by default. Batches have about four times that room.
+	// 8192 by default. Batches have about four times that room. The room
+	// of all shards together may take at most [ring.MaxBytes].
 	QueueSize int
 	// ConcurrentSink lets shards call the sink at the same time. One key's
 	// results still come in order.
@@ -94,6 +97,7 @@ func (t Time) Recorded() Time {
 func (o Options) withDefaults() Options {
 	o.Shards = cmp.Or(o.Shards, min(max(1, runtime.GOMAXPROCS(0)/2), MaxShards))
 	o.QueueSize = cmp.Or(o.QueueSize, 8192)
+	o.Feeds = slices.Clone(o.Feeds)
 	return o
 }
 
@@ -105,6 +109,7 @@ func (o Options) validate() error {
 	if err := cmp.Or(
 		checkRange("Shards", o.Shards, MaxShards),
 		checkRange("QueueSize", o.QueueSize, MaxQueueSize),
+		checkRange("the number of Feeds", len(o.Feeds), MaxFeeds),
 		checkRange("lag", o.Time.policy.Lag, window.MaxDuration),
 		checkRange("tolerance", o.Time.policy.Tolerance, window.MaxDuration),
 		checkRange("FeedIdleTimeout", o.FeedIdleTimeout, window.MaxDuration),
@@ -123,6 +128,15 @@ func (o Options) validate() error {
 		if slices.Contains(o.Feeds[:i], name) {
 			return fmt.Errorf("batch: Feeds has %q twice", name)
 		}
+	}
+	return nil
+}
+
+// checkRoom refuses queues and pools that would exhaust memory.
+func (o Options) checkRoom(eventSize uintptr) error {
+	const queueAndPool = 5
+	if need := queueAndPool * float64(o.Shards) * float64(o.QueueSize) * float64(eventSize); need > ring.MaxBytes {
+		return fmt.Errorf("batch: QueueSize %d with Shards %d needs %.0f bytes, above the limit of %d", o.QueueSize, o.Shards, need, uint64(ring.MaxBytes))
 	}
 	return nil
 }

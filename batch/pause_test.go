@@ -93,3 +93,39 @@ func TestCloseCoversASendThatHasClaimedItsSlot(t *testing.T) {
 		require.Contains(t, r.lines, "a[0,1)x partial")
 	}
 }
+
+func TestBatchBehindAHeldSendersBatchIsNotOvertaken(t *testing.T) {
+	for name, c := range map[string]struct {
+		next func(*rig)
+		want string
+	}{
+		"by a single event": {func(r *rig) { r.sendAt("a", 1, "y"); synctest.Wait(); r.sendAt("c", 10, "") }, "a[0,10)xxxxxxxxxxy"},
+		"by the watermark":  {func(r *rig) { r.sendAt("c", 10, "") }, "a[0,10)xxxxxxxxxx"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t, "10s", batch.Options{Time: recorded(0), Shards: 1})
+				trap := pause.Set("parcel queued")
+				defer trap.Release()
+				go func() { assert.NoError(t, sendTen(t, r, "b", at(1), "")) }()
+				<-trap.Reached
+				require.NoError(t, sendTen(t, r, "a", at(1), "x"))
+				c.next(r)
+				r.expect("b[0,10)", c.want)
+			})
+		})
+	}
+}
+
+func TestBatchAloneWakesTheShard(t *testing.T) {
+	for _, step := range []string{"shard about to park", "shard found no work"} {
+		synctest.Test(t, func(t *testing.T) {
+			trap := pause.Set(step)
+			r := newRig(t, "10", batch.Options{Time: batch.Manual(), Shards: 1})
+			<-trap.Reached
+			require.NoError(t, sendTen(t, r, "a", 0, ""))
+			trap.Release()
+			r.expect("a[0,10)")
+		})
+	}
+}

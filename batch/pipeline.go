@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
@@ -71,8 +72,12 @@ func newPipeline[K comparable, In, Acc, Out any](spec window.Spec, agg aggregate
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
+	options = options.withDefaults()
+	if err := options.checkRoom(unsafe.Sizeof(single[K, In]{})); err != nil {
+		return nil, err
+	}
 	p := &Pipeline[K, In, Out]{
-		spec: spec, options: options.withDefaults(), hasher: keyhash.New[K](), clock: clock.New(wall),
+		spec: spec, options: options, hasher: keyhash.New[K](), clock: clock.New(wall),
 		timed: spec.Kind() != window.KindCount || options.IdleTimeout > 0,
 	}
 	template, err := window.NewKeyed(spec, agg, func(window.Result[K, Out]) {}, options.engine())

@@ -36,7 +36,7 @@ type shard[K comparable, In, Out any] struct {
 	parked  atomic.Bool
 
 	_       cpu.CacheLinePad
-	posted  atomic.Uint64 // parcels ever put in the channel
+	posted  atomic.Uint64 // parcels ever put in the channel, or about to be
 	waiters atomic.Int32  // senders that wait for room in singles
 	_       cpu.CacheLinePad
 
@@ -141,8 +141,13 @@ func (s *shard[K, In, Out]) post(c *parcel[K, In, Out], at window.Time) {
 	if pause.Enabled {
 		pause.At("parcel placed")
 	}
-	s.parcels <- c
+	// Counting comes first: a parcel that was queued but not counted would hide
+	// the last of those behind it, whose sender has returned.
 	s.posted.Add(1)
+	s.parcels <- c
+	if pause.Enabled {
+		pause.At("parcel queued")
+	}
 	s.rouse()
 }
 

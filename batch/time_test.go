@@ -207,15 +207,20 @@ func TestFeedThatWaitsForRoomIsNotIdle(t *testing.T) {
 			}
 		}()
 		sleepUntil(5)
-		require.NoError(t, sendTen(t, r.feed("fast"), at(50)))
+		require.NoError(t, sendTen(t, r.feed("fast"), "b", at(50), ""))
 		sleepUntil(10)
 		require.Equal(t, at(1), r.Stats().Watermark)
 		require.EqualValues(t, 14, r.Stats().Accepted)
 	})
 }
 
-func sendTen(t *testing.T, f *batch.Feed[string, string, string], stamp window.Time) error {
-	_, err := f.SendBatchAt(t.Context(), repeat("b", 10), repeat(stamp, 10), repeat("", 10))
+type batchSender interface {
+	SendBatchAt(ctx context.Context, keys []string, times []window.Time, values []string) (int, error)
+}
+
+// sendTen sends enough copies of an event for them to travel as a batch.
+func sendTen(t *testing.T, to batchSender, key string, stamp window.Time, value string) error {
+	_, err := to.SendBatchAt(t.Context(), repeat(key, 10), repeat(stamp, 10), repeat(value, 10))
 	return err
 }
 

@@ -16,6 +16,9 @@ import (
 type watermark struct {
 	value atomic.Int64
 	alarm atomic.Int64 // no parked shard has a window due before this
+	// allIdle asks the next feed that sends to rouse the shards, since one is
+	// parked with no timer for when that feed turns idle again.
+	allIdle atomic.Bool
 }
 
 func (p *Pipeline[K, In, Out]) initWatermark() {
@@ -63,9 +66,7 @@ func (p *Pipeline[K, In, Out]) untilClockMatters(due window.Time, waits bool) (t
 		return due.Sub(p.now()), true
 	}
 	if waits && p.options.FeedIdleTimeout > 0 {
-		now := p.now()
-		next := p.followFeeds(now)
-		return next.Sub(now), next != never
+		return p.untilFeedIdles()
 	}
 	return 0, false
 }
