@@ -1,0 +1,174 @@
+// Package jetstream runs a [stream] topology as several workers on a NATS
+// JetStream cluster, with each result exactly once through failover.
+//
+// A [Publisher] spreads events over a job's partitions by key. Each [Worker]
+// leases some of them, and runs the topology on each. JetStream supplies the
+// log, the replication and the compare-and-set; docs/cluster.md has the subjects
+// and the server settings that the guarantee needs.
+package jetstream
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	js "github.com/nats-io/nats.go/jetstream"
+)
+
+// MaxPartitions bounds [Config.Partitions].
+const MaxPartitions = 256
+
+// ErrChanged is the error of a job whose streams are not what they were made as.
+var ErrChanged = errors.New("jetstream: the job has changed")
+
+// Config describes a job. All who open it give the same.
+type Config struct {
+	// Name is part of every stream's name and subject: letters, digits and hyphens.
+	Name string
+	// Partitions is fixed for the job's life. It bounds the workers that can share it.
+	Partitions int
+	// Replicas is the copies of each stream: 3 by default if the server is in a
+	// cluster, and otherwise 1. Like Lease, it counts only when the job is made.
+	Replicas int
+	// Lease is how long a silent worker keeps its partitions: 5 s by default.
+	Lease time.Duration
+}
+
+// Job is a job's streams. Any goroutine may use it.
+type Job struct {
+	config Config
+	conn   *nats.Conn
+	js     js.JetStream
+	inputs []js.Stream
+	ids    []string // of the inputs, so that one that was made anew is noticed
+	output js.Stream
+	state  js.Stream
+	leases js.KeyValue
+	roster js.Stream // that of leases
+}
+
+var validName = regexp.MustCompile(`^[A-Za-z0-9-]{1,64}$`)
+
+func (c Config) validate() error {
+	switch {
+	case !validName.MatchString(c.Name):
+		return fmt.Errorf("jetstream: Name %q is not 1 to 64 letters, digits and hyphens", c.Name)
+	case c.Partitions < 1 || c.Partitions > MaxPartitions:
+		return fmt.Errorf("jetstream: Partitions %d is out of range: want 1 to %d", c.Partitions, MaxPartitions)
+	case c.Replicas < 0 || c.Replicas > 5:
+		return fmt.Errorf("jetstream: Replicas %d is out of range: want 1 to 5", c.Replicas)
+	case c.Lease != 0 && c.Lease < time.Second:
+		return fmt.Errorf("jetstream: Lease %v is below 1s", c.Lease)
+	}
+	return nil
+}
+
+// Open returns a job, and makes those of its streams that do not exist. It
+// changes none that does, so limits that an operator has set stay. The
+// connection remains the caller's.
+func Open(ctx context.Context, conn *nats.Conn, config Config) (*Job, error) {
+	if err := config.validate(); err != nil {
+		return nil, err
+	}
+	if conn == nil {
+		return nil, errors.New("jetstream: the connection is nil")
+	}
+	if config.Lease = cmp.Or(config.Lease, 5*time.Second); config.Replicas == 0 {
+		if config.Replicas = 1; conn.ConnectedClusterName() != "" {
+			config.Replicas = 3
+		}
+	}
+	j := &Job{config: config, conn: conn}
+	if err := j.open(ctx); err != nil {
+		return nil, fmt.Errorf("jetstream: open %s: %w", config.Name, err)
+	}
+	return j, nil
+}
+
+func (j *Job) open(ctx context.Context) (err error) {
+	if j.js, err = js.New(j.conn); err != nil {
+		return err
+	}
+	partitions := strconv.Itoa(j.config.Partitions)
+	if j.state, err = j.ensure(ctx, "state", map[string]string{"sash.partitions": partitions}, j.subject("state", ">")); err != nil {
+		return err
+	}
+	if made := j.state.CachedInfo().Config.Metadata["sash.partitions"]; made != partitions {
+		return fmt.Errorf("%w: it was made with %s partitions, not %s", ErrChanged, made, partitions)
+	}
+	if j.output, err = j.ensure(ctx, "out", nil, j.subject("out", "*"), j.subject("rejected", "*")); err != nil {
+		return err
+	}
+	for p := range j.config.Partitions {
+		input, err := j.ensure(ctx, "in_"+strconv.Itoa(p), map[string]string{"sash.id": rand.Text()}, j.InputSubject(p))
+		if err != nil {
+			return err
+		}
+		j.inputs, j.ids = append(j.inputs, input), append(j.ids, input.CachedInfo().Config.Metadata["sash.id"])
+	}
+	return retry(ctx, func(ctx context.Context) (err error) {
+		bucket := j.streamName("leases")
+		if j.leases, err = j.js.KeyValue(ctx, bucket); errors.Is(err, js.ErrBucketNotFound) {
+			j.leases, err = j.js.CreateKeyValue(ctx, js.KeyValueConfig{Bucket: bucket, TTL: j.config.Lease, Replicas: j.config.Replicas})
+		}
+		if err != nil {
+			return err
+		}
+		if j.roster, err = j.js.Stream(ctx, "KV_"+bucket); err == nil {
+			j.config.Lease = j.roster.CachedInfo().Config.MaxAge
+		}
+		return err
+	})
+}
+
+// ensure opens or makes a stream. It leaves direct gets off, so that reads go
+// to the leader and not to a replica that may be behind.
+func (j *Job) ensure(ctx context.Context, role string, metadata map[string]string, subjects ...string) (s js.Stream, err error) {
+	name := j.streamName(role)
+	err = retry(ctx, func(ctx context.Context) (err error) {
+		if s, err = j.js.Stream(ctx, name); errors.Is(err, js.ErrStreamNotFound) {
+			s, err = j.js.CreateStream(ctx, js.StreamConfig{
+				Name: name, Subjects: subjects, Metadata: metadata, Replicas: j.config.Replicas,
+				Discard: js.DiscardNew, // if a limit is ever set, writers hear of it
+			})
+		}
+		return err
+	})
+	return s, err
+}
+
+func (j *Job) streamName(role string) string { return "sash_" + j.config.Name + "_" + role }
+
+func (j *Job) subject(role, rest string) string {
+	return "sash." + j.config.Name + "." + role + "." + rest
+}
+
+// PartitionOf returns a key's partition: its 32-bit FNV-1a hash modulo their
+// number, as in the server's own partition() subject mapping.
+func (j *Job) PartitionOf(key string) int {
+	h := fnv.New32a()
+	_, _ = h.Write([]byte(key)) // a hash never fails
+	return int(h.Sum32() % uint32(j.config.Partitions))
+}
+
+// InputSubject returns the subject on which a partition takes events.
+func (j *Job) InputSubject(partition int) string { return j.subject("in", strconv.Itoa(partition)) }
+
+// Output returns the stream of results and of rejected messages.
+func (j *Job) Output() js.Stream { return j.output }
+
+// OutputSubject returns the filter that matches every partition's results.
+func (j *Job) OutputSubject() string { return j.subject("out", "*") }
+
+// RejectedSubject returns the filter that matches the messages that were set aside.
+func (j *Job) RejectedSubject() string { return j.subject("rejected", "*") }
+
+// maxPayload leaves room for headers.
+func (j *Job) maxPayload() int { return int(j.conn.MaxPayload()) - 2048 }

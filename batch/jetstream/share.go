@@ -1,0 +1,121 @@
+package jetstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	js "github.com/nats-io/nats.go/jetstream"
+)
+
+// renewals is how many times in a lease's life a worker renews it, and looks
+// for partitions to take or give up.
+const renewals = 5
+
+var errHandOver = errors.New("handing over")
+
+// Run shares the job's partitions with the other workers until ctx ends. Then
+// it saves and releases each, so that another goes on at once, and returns nil.
+//
+// It outlasts a lost connection or leader. It stops with the cause of what will
+// not pass, such as [ErrPurged], [ErrChanged], a checkpoint of another topology,
+// or a panic.
+func (w *Worker) Run(ctx context.Context) error {
+	running, stop := context.WithCancel(ctx)
+	s := &share{Worker: w, held: map[int]*lease{}, stop: stop}
+	for running.Err() == nil {
+		if err := s.rebalance(running); isFinal(err) {
+			s.fail(err)
+		} else if err != nil && running.Err() == nil {
+			w.logger.Warn("sash: cannot reach the leases", "error", err)
+		}
+		sleep(running, w.job.config.Lease/renewals)
+	}
+	s.leave(context.WithoutCancel(ctx))
+	return s.fault
+}
+
+// share is the partitions that a worker holds.
+type share struct {
+	*Worker
+	held    map[int]*lease
+	holding sync.WaitGroup
+	stop    func()
+
+	failOnce sync.Once
+	fault    error
+}
+
+func (s *share) fail(err error) {
+	s.failOnce.Do(func() { s.fault = err })
+	s.stop()
+}
+
+func (s *share) memberKey() string { return "member." + s.id }
+
+func (s *share) keySubject(key string) string { return "$KV." + s.job.leases.Bucket() + "." + key }
+
+// rebalance moves toward the worker's quota. The quotas add up to the
+// partitions, and only a worker above its own gives any up.
+func (s *share) rebalance(running context.Context) error {
+	ctx, cancel := context.WithTimeout(running, attemptTimeout)
+	defer cancel()
+	quota, err := s.quota(ctx)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(s.held, func(_ int, l *lease) bool { return l.released.Load() })
+	kept := 0
+	for _, partition := range slices.Sorted(maps.Keys(s.held)) {
+		if kept++; kept > quota {
+			s.held[partition].stop(errHandOver)
+		}
+	}
+	for partition := 0; partition < s.job.config.Partitions && kept < quota; partition++ {
+		if s.held[partition] != nil {
+			continue
+		}
+		l, err := s.acquire(ctx, partition)
+		if isStale(err) || errors.Is(err, js.ErrKeyExists) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		var owning context.Context
+		owning, l.stop = context.WithCancelCause(running)
+		s.held[partition], kept = l, kept+1
+		s.holding.Go(func() {
+			if err := l.hold(owning); err != nil {
+				s.fail(fmt.Errorf("jetstream: partition %d: %w", partition, err))
+			}
+		})
+	}
+	return nil
+}
+
+func (s *share) quota(ctx context.Context) (int, error) {
+	if _, err := s.job.leases.Put(ctx, s.memberKey(), nil); err != nil {
+		return 0, err
+	}
+	info, err := s.job.roster.Info(ctx, js.WithSubjectFilter(s.keySubject("member.*")))
+	if err != nil {
+		return 0, err
+	}
+	members := slices.Sorted(maps.Keys(info.State.Subjects))
+	rank := slices.IndexFunc(members, func(subject string) bool { return strings.HasSuffix(subject, "."+s.memberKey()) })
+	if rank < 0 {
+		return 0, errors.New("the roster lacks this worker")
+	}
+	return (s.job.config.Partitions + len(members) - 1 - rank) / len(members), nil
+}
+
+func (s *share) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	_ = s.job.roster.Purge(ctx, js.WithPurgeSubject(s.keySubject(s.memberKey()))) // or else it expires
+	s.holding.Wait()
+}
