@@ -198,7 +198,7 @@ func TestTapesHaveTheirDistribution(t *testing.T) {
 }
 
 func TestStringKeysNameTheirIndex(t *testing.T) {
-	keys := stringKeys(1235)
+	keys := stringKeys()
 	for _, key := range []int{0, 9, 1234} {
 		assert.Equal(t, fmt.Sprintf("user-%08d", key), keys.name(key))
 		assert.Equal(t, key, keys.index(keys.name(key)))

@@ -33,7 +33,7 @@ type monitor struct {
 	heap         [1]metrics.Sample
 	peakHeap     uint64
 	before, warm runtime.MemStats
-	end runtime.MemStats // of sending
+	end          runtime.MemStats // of sending
 	warmOffered  int64
 }
 

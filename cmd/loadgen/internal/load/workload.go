@@ -3,6 +3,8 @@ package load
 import (
 	"context"
 	"math/rand/v2"
+	"strconv"
+	"strings"
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/cmd/loadgen/internal/cell"
@@ -13,7 +15,7 @@ import (
 // reports on what it has sent. A mismatch is no error: see Outcome.Verified.
 func Run(ctx context.Context, c Config) (Outcome, error) {
 	if c.KeyType == StringKeys {
-		return runKeys(ctx, c, stringKeys(int(c.Keys)))
+		return runKeys(ctx, c, stringKeys())
 	}
 	return runKeys(ctx, c, keyspace[int64]{
 		name:  func(key int) int64 { return int64(key) },
@@ -27,19 +29,22 @@ type keyspace[K comparable] struct {
 	index func(name K) int
 }
 
-func stringKeys(count int) keyspace[string] {
+// stringKeys gives each event's key bytes of its own, next to those of the event
+// before. A service has just decoded a key too, so it is no cache miss there.
+func stringKeys() keyspace[string] {
 	const prefix, size = "user-", len("user-00000000")
-	names := make([]byte, count*size)
-	for key := range count {
-		name := names[key*size:][:size]
-		copy(name, prefix)
-		for i, rest := size-1, key; i >= len(prefix); i, rest = i-1, rest/10 {
-			name[i] = '0' + byte(rest%10)
-		}
-	}
-	all := string(names)
+	var arena strings.Builder
 	return keyspace[string]{
-		name: func(key int) string { return all[key*size:][:size] },
+		name: func(key int) string {
+			if arena.Cap()-arena.Len() < size {
+				arena.Reset()
+				arena.Grow(1 << 20)
+			}
+			var digits [16]byte
+			arena.WriteString(prefix)
+			arena.Write(strconv.AppendInt(digits[:0], 1e8+int64(key), 10)[1:]) // padded with zeros
+			return arena.String()[arena.Len()-size:]
+		},
 		index: func(name string) (key int) {
 			for _, digit := range []byte(name[len(prefix):]) {
 				key = key*10 + int(digit-'0')

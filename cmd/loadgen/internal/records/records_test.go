@@ -127,7 +127,7 @@ func TestALongRowBelowTheLimitIsRead(t *testing.T) {
 }
 
 func FuzzSplitterAgreesWithPackageCSV(f *testing.F) {
-	for _, seed := range []string{"a,b\n1,2", "\"a\",\"b,c\",\r\n\"d\"\"\n\",e\n", "a, \"b\"\n\n\"c\" ,d", "\"\"\r", "a\"b,\"\n"} {
+	for _, seed := range []string{"a,b\n1,2", "one,,three,fourth,-,\n1234567,\n", "\"a\",\"b,c\",\r\n\"d\"\"\n\",e\n", "a, \"b\"\n\n\"c\" ,d", "\"\"\r", "a\"b,\"\n"} {
 		f.Add(seed)
 	}
 	cleaned := func(all [][]string, fields []string) [][]string {
@@ -150,8 +150,12 @@ func FuzzSplitterAgreesWithPackageCSV(f *testing.F) {
 				want = cleaned(want, fields)
 			}
 			s := newSplitter(&lines{input: strings.NewReader(text)}, delimiter)
-			fields, err := s.next()
-			for ; err == nil; fields, err = s.next() {
+			err := s.next()
+			for ; err == nil; err = s.next() {
+				fields = make([]string, len(s.spans))
+				for i := range fields {
+					fields[i] = s.field(i)
+				}
 				got = cleaned(got, fields)
 			}
 			require.Equal(t, want, got)

@@ -1,9 +1,11 @@
 package records
 
 import (
+	"encoding/binary"
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,15 +15,20 @@ import (
 // would be a replay's largest cost, so it gets only the rows that need it:
 // those with a quote or a line break inside a field.
 type splitter struct {
-	lines  *lines
-	line   int  // on which the last row began
-	comma  byte // 0 if the delimiter takes several bytes
-	fields []string
+	lines *lines
+	comma byte // 0 if the delimiter takes several bytes
+
+	// The last row. Its fields are offsets, which cost the garbage collector nothing.
+	line  int // on which it began
+	text  string
+	spans []span
 
 	csv    *csv.Reader
 	unread string // of the line that csv is reading
 	fed    int    // bytes of that row
 }
+
+type span struct{ start, end int }
 
 func newSplitter(l *lines, delimiter rune) *splitter {
 	s := &splitter{lines: l}
@@ -34,48 +41,105 @@ func newSplitter(l *lines, delimiter rune) *splitter {
 	return s
 }
 
-// next returns the fields of a row, of which there is at least one. The slice is lent.
-func (s *splitter) next() ([]string, error) {
+func (s *splitter) field(i int) string { return s.text[s.spans[i].start:s.spans[i].end] }
+
+// blankFrom reports whether the fields from the i-th on hold only spaces.
+func (s *splitter) blankFrom(i int) bool {
+	for ; i < len(s.spans); i++ {
+		if strings.TrimSpace(s.field(i)) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// next moves to the next row, which has at least one field.
+func (s *splitter) next() error {
 	line, err := s.lines.next()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s.line = s.lines.number
-	if text := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"); (s.comma != 0 || text == "") && s.split(text) {
-		return s.fields, nil
+	s.line, s.text = s.lines.number, dropEnd(dropEnd(line, '\n'), '\r')
+	if (s.comma != 0 || s.text == "") && (s.splitPlain() || s.splitQuoted()) {
+		return nil
 	}
 	s.unread, s.fed = line, 0
 	fields, err := s.csv.Read()
 	if parse, ok := errors.AsType[*csv.ParseError](err); ok {
-		return nil, fmt.Errorf("line %d: %w", s.line, parse.Err)
+		return fmt.Errorf("line %d: %w", s.line, parse.Err)
 	}
-	return fields, err
+	s.text, s.spans = strings.Join(fields, ""), s.spans[:0]
+	start := 0
+	for _, field := range fields {
+		s.spans = append(s.spans, span{start, start + len(field)})
+		start += len(field)
+	}
+	return err
 }
 
-// split cuts a line whose quotes, if any, each enclose a whole field.
-func (s *splitter) split(text string) bool {
-	fields, quoted := s.fields[:0], strings.IndexByte(text, '"') >= 0
-	for more := true; more; {
-		var field string
-		if quoted && text != "" && text[0] == '"' {
-			end := strings.IndexByte(text[1:], '"') + 1
-			if more = end+1 < len(text); end == 0 || more && text[end+1] != s.comma {
-				return false
-			}
-			field, text = text[1:end], text[min(end+2, len(text)):]
-		} else {
-			field = text
-			end := strings.IndexByte(text, s.comma)
-			if more = end >= 0; more {
-				field, text = text[:end], text[end+1:]
-			}
-			if quoted && strings.IndexByte(field, '"') >= 0 {
-				return false
-			}
-		}
-		fields = append(fields, field)
+func dropEnd(text string, c byte) string {
+	if n := len(text) - 1; n >= 0 && text[n] == c {
+		return text[:n]
 	}
-	s.fields = fields
+	return text
+}
+
+const eachByte = 0x0101010101010101
+
+// splitPlain cuts a line that has no quote, eight bytes at a time: fields are
+// too short to repay a call of IndexByte each.
+func (s *splitter) splitPlain() bool {
+	text, commas, start := s.text, eachByte*uint64(s.comma), 0
+	if len(text) < 8 {
+		return false
+	}
+	s.spans = s.spans[:0]
+	for at := 0; at < len(text); at += 8 {
+		// The last word overlaps the one before, whose bytes are shifted out.
+		from := min(at, len(text)-8)
+		word := binary.LittleEndian.Uint64([]byte(text[from:from+8])) >> (8 * (at - from) & 63)
+		if zeroBytes(word^(eachByte*'"')) != 0 {
+			return false
+		}
+		for found := zeroBytes(word ^ commas); found != 0; found &= found - 1 {
+			end := at + bits.TrailingZeros64(found)/8
+			s.spans = append(s.spans, span{start, end})
+			start = end + 1
+		}
+	}
+	s.spans = append(s.spans, span{start, len(text)})
+	return true
+}
+
+// zeroBytes sets the top bit of each byte that is 0, and no other bit.
+func zeroBytes(word uint64) uint64 {
+	const low = eachByte * 0x7f
+	return ^((word&low + low) | word | low)
+}
+
+// splitQuoted cuts a line whose quotes, if any, each enclose a whole field.
+func (s *splitter) splitQuoted() bool {
+	text := s.text
+	s.spans = s.spans[:0]
+	for at := 0; at <= len(text); at++ {
+		field := span{at, at}
+		if at < len(text) && text[at] == '"' {
+			length := strings.IndexByte(text[at+1:], '"')
+			if length < 0 {
+				return false
+			}
+			field, at = span{at + 1, at + 1 + length}, at+length+2
+		} else {
+			for at < len(text) && text[at] != s.comma && text[at] != '"' {
+				at++
+			}
+			field.end = at
+		}
+		if at < len(text) && text[at] != s.comma {
+			return false
+		}
+		s.spans = append(s.spans, field)
+	}
 	return true
 }
 
