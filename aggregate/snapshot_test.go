@@ -30,19 +30,20 @@ func TestBuiltinsSurviveSnapshots(t *testing.T) {
 // sketches are stored in both forms. The values that follow repeat stored ones,
 // which a changed hash would count again.
 func (s *subject[In, Acc, Out]) survivesSnapshots(t *testing.T, name string) {
+	const few, many = 1, 2
 	for kind, spec := range map[string]window.Spec{"panes": window.SlidingCount(800, 400), "events": window.SlidingCount(330, 10)} {
-		held := map[string][]In{"few": s.values(3, 5, 300), "many": s.values(4, 345, 300)}
-		start := func() *window.Keyed[string, In, Out] {
-			return must(window.NewKeyed(spec, s.agg, func(window.Result[string, Out]) {}))
+		held := map[int][]In{few: s.values(3, 5, 300), many: s.values(4, 345, 300)}
+		start := func() *window.Keyed[int, In, Out] {
+			return must(window.NewKeyed(spec, s.agg, func(window.Result[int, Out]) {}))
 		}
-		feed := func(w *window.Keyed[string, In, Out], key string) {
+		feed := func(w *window.Keyed[int, In, Out], key int) {
 			for _, v := range held[key] {
 				require.NoError(t, w.Add(key, 0, v))
 			}
 		}
 		original := start()
-		feed(original, "few")
-		feed(original, "many")
+		feed(original, few)
+		feed(original, many)
 		snapshots := [][]byte{must(original.AppendSnapshot(nil))}
 		if kind == "panes" || name == "quantile" || name == "distinct_strings" {
 			snapshots = append(snapshots, sample(t, name+"."+kind, snapshots[0]))
