@@ -16,19 +16,20 @@ import (
 )
 
 func allRows() []row {
-	return slices.Concat(countRows(), keyedRows(), wheelRows(), pipelineRows(), quantileRows(), rollingRows())
+	return slices.Concat(countRows(), keyedRows(), wheelRows(), pipelineRows(), quantileRows(), rollingRows(), streamRows())
 }
 
 func main() {
 	asJSON := flag.Bool("json", false, "print one JSON object a row")
+	chart := flag.String("chart", "", "draw the ratios as SVG in this `file`")
 	flag.Parse()
-	if err := run(flag.Args(), *asJSON); err != nil {
+	if err := run(flag.Args(), *asJSON, *chart); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run(prefixes []string, asJSON bool) error {
+func run(prefixes []string, asJSON bool, chart string) error {
 	rows, err := choose(prefixes)
 	if err != nil {
 		return err
@@ -36,6 +37,7 @@ func run(prefixes []string, asJSON bool) error {
 	if !asJSON {
 		fmt.Print(tableHeader)
 	}
+	var results []result
 	for _, row := range rows {
 		r, err := row.measure()
 		if err != nil {
@@ -46,7 +48,11 @@ func run(prefixes []string, asJSON bool) error {
 		} else if err := json.NewEncoder(os.Stdout).Encode(r); err != nil {
 			return err
 		}
+		results = append(results, r)
 		debug.FreeOSMemory() // so that one row's garbage is not collected in the next one's time
+	}
+	if chart != "" {
+		return writeChart(chart, rows, results)
 	}
 	return nil
 }

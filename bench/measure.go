@@ -14,9 +14,10 @@ const (
 // row is one line of the results.
 type row struct {
 	id       string
-	speedup  float64 // the target: at least this many times as fast as the rival
-	loops    float64 // or: at most this many steps of the yardstick loop
-	optional bool    // runs only when asked for
+	speedup  float64       // the target: at least this many times as fast as the rival
+	loops    float64       // or: at most this many steps of the yardstick loop
+	limit    time.Duration // or: at most this long
+	optional bool          // runs only when asked for
 	// build sets the contestants up, and checks their results.
 	build func(m *match) error
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/sash/sash/window"
 )
 
-// readAhead is how many batches a source may be ahead of the driver.
-const readAhead = 16
+// readAhead is how many batches a source may be ahead of the driver. Half of them
+// must outlast the waking of a goroutine, or the two would only take turns.
+const readAhead = 64
 
 // handoff carries a source's batches from its goroutine to the driver, and gives
 // them processing time. Checkpoints hold the position of the last that arrived.

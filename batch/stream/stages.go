@@ -1,6 +1,9 @@
 package stream
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Map turns each value into another.
 func Map[T, U any](s Stream[T], f func(T) U) Stream[U] { return Stream[U]{mapValues(s.flow, f)} }
@@ -20,11 +23,17 @@ func mapValues[K comparable, T, U any](from flow[K, T], f func(T) U) flow[K, U] 
 	})
 }
 
-// apply replaces dst with f of each value.
+// apply replaces dst with f of each value. It goes four at a time, since each
+// call makes the loop load its state again.
 func apply[T, U any](dst []U, values []T, f func(T) U) []U {
 	dst = resize(dst, len(values))
-	for i, v := range values {
-		dst[i] = f(v)
+	i := 0
+	for ; i+4 <= len(values); i += 4 {
+		v := (*[4]T)(values[i:])
+		*(*[4]U)(dst[i:]) = [4]U{f(v[0]), f(v[1]), f(v[2]), f(v[3])}
+	}
+	for ; i < len(values); i++ {
+		dst[i] = f(values[i])
 	}
 	return dst
 }
@@ -41,7 +50,7 @@ func resize[T any](s []T, n int) []T {
 
 // KeyBy gives each value a key, so that [Window] keeps windows for each key.
 func KeyBy[K comparable, T any](s Stream[T], key func(T) K) Keyed[K, T] {
-	return Keyed[K, T]{then(s.flow, key == nil, func(next stage[K, T]) stage[struct{}, T] {
+	return Keyed[K, T]{then(s.driven(), key == nil, func(next stage[K, T]) stage[struct{}, T] {
 		var out batch[K, T]
 		return func(in *batch[struct{}, T]) error {
 			out.keys, out.values, out.stamps = apply(out.keys, in.values, key), in.values, in.stamps
@@ -66,31 +75,32 @@ func (s Stream[T]) Peek(f func(T)) Stream[T] {
 func (s Stream[T]) Filter(keep func(T) bool) Stream[T] {
 	return Stream[T]{then(s.flow, keep == nil, func(next stage[struct{}, T]) stage[struct{}, T] {
 		var out derived[T]
+		var flags []bool
 		return func(in *batch[struct{}, T]) error {
-			out.from = kept(out.from, in.values, keep)
+			flags = apply(flags, in.values, keep)
+			out.from = indexesOf(out.from, flags)
 			out.values = pick(out.values, in.values, out.from)
 			return next(out.seal(&in.stamps, len(in.values)))
 		}
 	})}
 }
 
-// kept replaces dst with the indexes of the values to keep. It does not branch
-// on keep, whose answer the processor can seldom predict.
-func kept[T any](dst []int, values []T, keep func(T) bool) []int {
-	dst = slices.Grow(dst[:0], len(values))[:len(values)]
-	for i, v := range values {
-		flag := 0
-		if keep(v) {
-			flag = 1
+// indexesOf replaces dst with the indexes of the flags that are set. It does not
+// branch on them, since the processor can seldom predict a filter.
+func indexesOf(dst []int, flags []bool) []int {
+	dst = dst[:0]
+	for start := 0; start < len(flags); start += 64 {
+		var set uint64
+		for _, flag := range slices.Backward(flags[start:min(start+64, len(flags))]) {
+			if set <<= 1; flag {
+				set |= 1
+			}
 		}
-		dst[i] = flag
+		for ; set != 0; set &= set - 1 {
+			dst = append(dst, start+bits.TrailingZeros64(set))
+		}
 	}
-	n := 0
-	for i, flag := range dst {
-		dst[n] = i
-		n += flag
-	}
-	return dst[:n]
+	return dst
 }
 
 // FlatMap turns each value into any number, as a Trident collector does: f

@@ -3,7 +3,7 @@
 //
 // A [Stream] only describes work; one of its sink methods, such as
 // [Stream.Run], does it. Each source has a goroutine, which also runs the stages
-// up to the first Stamp, Merge or Window. All the rest runs on the goroutine
+// up to the first KeyBy, Stamp, Merge or Window. All the rest runs on the goroutine
 // that called the sink method. So each function of a topology is called by one
 // goroutine, but two of them may run at the same time.
 package stream
