@@ -5,8 +5,9 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# Without PGO, so that a profile does not depend on the one before.
-go -C "$root" build -trimpath -pgo=off -o "$work/loadgen" ./cmd/loadgen
+# Without PGO, so that a profile does not depend on the one before, and without
+# cgo, so that it names no library of this system.
+CGO_ENABLED=0 go -C "$root" build -trimpath -pgo=off -o "$work/loadgen" ./cmd/loadgen
 cd "$work"
 
 load() {
