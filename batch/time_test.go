@@ -19,7 +19,7 @@ func TestWindowFiresWithNoFurtherInput(t *testing.T) {
 		r.send("a", 3, "x")
 		time.Sleep(7*time.Second - 1)
 		r.expect()
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		r.expect("a[0,10)x")
 	})
 }
@@ -178,7 +178,7 @@ func TestSilentFeedHoldsWindowsOnlyUntilItIsIdle(t *testing.T) {
 		require.NoError(t, r.feed("busy").TrySendAt("b", at(12), "y"))
 		time.Sleep(5*time.Second - 1)
 		r.expect()
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		r.expect("a[0,10)x")
 	})
 }

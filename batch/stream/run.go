@@ -134,7 +134,7 @@ func outlast(ctx context.Context, grace time.Duration) (context.Context, func())
 func (r *run) drive(ctx, lasting context.Context) error {
 	reading, stop := context.WithCancelCause(ctx)
 	r.arrivals = make(chan arrival, readAhead*len(r.inlets))
-	var readers sync.WaitGroup
+	var readers, closer sync.WaitGroup
 	for _, read := range r.goroutines {
 		readers.Go(func() {
 			goroutine.Guard(func() {
@@ -144,15 +144,14 @@ func (r *run) drive(ctx, lasting context.Context) error {
 			}, func(died *PanicError) { stop(died) })
 		})
 	}
-	go func() {
+	closer.Go(func() {
 		readers.Wait()
 		close(r.arrivals)
-	}()
+	})
 	defer func() {
 		stop(nil)
 		close(r.failed)
-		for range r.arrivals { //nolint:revive // it waits for the readers
-		}
+		closer.Wait()
 	}()
 	var err error
 	goroutine.Guard(func() { err = r.work(reading, lasting) }, func(died *PanicError) { err = died })

@@ -205,7 +205,8 @@ func TestRunEndsWithTheCause(t *testing.T) {
 	} {
 		require.ErrorIs(t, err, cause, name)
 	}
-	for range endless().All(ctx) {
+	for _, err := range endless().All(ctx) {
+		require.NoError(t, err)
 		break
 	}
 }

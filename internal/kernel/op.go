@@ -22,10 +22,12 @@ type Lane interface{ int64 | uint64 | float64 }
 // it leaves only the operator itself.
 type Op interface{ Sum | Min | Max }
 
-// The operators. On floats they act as Go's +, min and max.
 type (
+	// Sum is Go's +.
 	Sum [0]byte
+	// Min is Go's min.
 	Min [1]byte
+	// Max is Go's max.
 	Max [2]byte
 )
 
