@@ -26,6 +26,8 @@ type durationEngine[K comparable, In, Acc, Out any] struct {
 
 	parts []*Acc // scratch for a result
 	total Acc
+
+	leaving keytable.Entry[K, newestPane[Acc]] // a deleted key whose windows are being emitted
 }
 
 type newestPane[Acc any] struct {
@@ -226,8 +228,31 @@ func (e *durationEngine[K, In, Acc, Out]) delete(key K) bool {
 	if entry == nil {
 		return false
 	}
-	for window, more := e.timers.Deadline(entry.ID()); more; {
+	window, more := e.timers.Deadline(entry.ID())
+	if !e.delivering {
+		entry = e.moveOut(entry)
+	}
+	for more {
 		window, more = e.fire(entry, window, true)
+		e.deliverIfFull()
 	}
 	return true
+}
+
+// moveOut takes a key out of reach of what emit may call, so that its windows,
+// which may be millions, can be delivered as they fire.
+func (e *durationEngine[K, In, Acc, Out]) moveOut(entry *keytable.Entry[K, newestPane[Acc]]) *keytable.Entry[K, newestPane[Acc]] {
+	e.leaving.Key, e.leaving.Word, e.leaving.Value.start = entry.Key, entry.Word, entry.Value.start
+	e.ops.Set(&e.leaving.Value.acc, &entry.Value.acc)
+	e.ops.Release(&entry.Value.acc)
+	e.forget(entry)
+	return &e.leaving
+}
+
+func (e *durationEngine[K, In, Acc, Out]) forget(entry *keytable.Entry[K, newestPane[Acc]]) {
+	if entry == &e.leaving {
+		entry.Key = *new(K)
+	} else {
+		e.keyStore.forget(entry)
+	}
 }

@@ -41,8 +41,8 @@ func (t Time) Time() time.Time { return time.Unix(0, int64(t)).UTC() }
 // Add returns t+d.
 func (t Time) Add(d time.Duration) Time { return t + Time(d) }
 
-// Sub returns t−u.
-func (t Time) Sub(u Time) time.Duration { return time.Duration(t - u) }
+// Sub returns t−u, or the nearest Duration if they are over 292 years apart.
+func (t Time) Sub(u Time) time.Duration { return t.Time().Sub(u.Time()) }
 
 // String formats t as RFC 3339 in UTC.
 func (t Time) String() string { return t.Time().Format(time.RFC3339Nano) }
