@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -126,6 +127,18 @@ func TestBatchAloneWakesTheShard(t *testing.T) {
 			require.NoError(t, sendTen(t, r, "a", 0, ""))
 			trap.Release()
 			r.expect("a[0,10)")
+		})
+	}
+}
+
+func TestCloseWhileTheShardGoesToSleep(t *testing.T) {
+	for _, step := range []string{"shard read the time", "shard about to park", "shard found no work"} {
+		synctest.Test(t, func(t *testing.T) {
+			trap := pause.Set(step)
+			r := newRig(t, "10s", batch.Options{Shards: 1})
+			<-trap.Reached
+			time.AfterFunc(time.Second, trap.Release)
+			require.NoError(t, r.Close(within(t, time.Minute)))
 		})
 	}
 }
