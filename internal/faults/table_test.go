@@ -21,6 +21,9 @@ var table = map[string][]fault{
 	"internal/timeline": {
 		{"changed subtree keeps its cache", "internal/timeline/panes.go", condition, "n.cached == subtree", "false"},
 	},
+	"internal/pane": {
+		{"ring heads are not reused", "internal/pane/slider.go", statement, "s.heads.giveBack(c.Ring)", ""},
+	},
 	"window": {
 		{"window fires a tick late", "window/keyed.go", condition, "k.watermark >= k.due", "k.watermark > k.due"},
 		{"ticks round towards the epoch", "window/ticks.go", statement, "tick--", ""},
@@ -34,7 +37,6 @@ var table = map[string][]fault{
 		{"dropped pane keeps pointers", "internal/timeline/panes.go", statement, "p.ops.Release(&n.Value)", ""},
 		{"tree nodes are not reused", "internal/timeline/forest.go", statement, "n.left, f.free = f.free, id", ""},
 		{"new half keeps the old fold", "internal/pane/slider.go", statement, "s.reset(h.folds[filled:])", ""},
-		{"ring heads are not reused", "internal/pane/slider.go", statement, "s.heads.giveBack(c.Ring)", ""},
 		{"freed ring keeps pointers", "internal/pane/pool.go", condition, "drop != nil", "false"},
 	},
 	"batch": {
