@@ -41,7 +41,7 @@ func (c *contestant) benchmark(b *testing.B) {
 // TestContestantsAgree runs the checks that precede measuring, on the rows with small inputs.
 func TestContestantsAgree(t *testing.T) {
 	for _, r := range allRows() {
-		if r.optional || strings.Contains(r.id, "1M") || strings.Contains(r.id, "uncached") {
+		if r.optional && !isSweepSample(r.id) || strings.Contains(r.id, "1M") || strings.Contains(r.id, "uncached") {
 			continue
 		}
 		t.Run(r.id, func(t *testing.T) {
@@ -52,4 +52,9 @@ func TestContestantsAgree(t *testing.T) {
 			}
 		})
 	}
+}
+
+// isSweepSample picks a cell for each of the sweep's rivals and windows.
+func isSweepSample(id string) bool {
+	return strings.HasPrefix(id, "sweep/") && (strings.HasSuffix(id, "/1000/64") || strings.HasSuffix(id, "/10/3/64"))
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func allRows() []row {
-	return slices.Concat(countRows(), keyedRows(), wheelRows(), pipelineRows(), quantileRows(), rollingRows(), streamRows())
+	return slices.Concat(countRows(), keyedRows(), wheelRows(), pipelineRows(), quantileRows(), rollingRows(), streamRows(), sweepRows(), largeRows())
 }
 
 func main() {

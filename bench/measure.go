@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	rounds     = 7
-	sampleTime = 15 * time.Millisecond
+	rounds      = 7
+	fullSample  = 15 * time.Millisecond
+	briefSample = 300 * time.Microsecond
 )
 
 // row is one line of the results.
@@ -17,7 +18,9 @@ type row struct {
 	speedup  float64       // the target: at least this many times as fast as the rival
 	loops    float64       // or: at most this many steps of the yardstick loop
 	limit    time.Duration // or: at most this long
+	behind   float64       // or: at most this many nanoseconds slower than the rival
 	optional bool          // runs only when asked for
+	brief    bool          // one of hundreds, so its samples are short
 	// build sets the contestants up, and checks their results.
 	build func(m *match) error
 }
@@ -62,7 +65,7 @@ type contestant struct {
 	mallocs, done uint64
 }
 
-func (c *contestant) sample() {
+func (c *contestant) sample(sampleTime time.Duration) {
 	var before, after runtime.MemStats
 	var took time.Duration
 	ops := 0
@@ -111,15 +114,18 @@ func (r row) measure() (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	all := m.contestants()
+	all, sampleTime := m.contestants(), fullSample
+	if r.brief {
+		sampleTime = briefSample
+	}
 	for _, c := range all {
-		c.sample()
+		c.sample(sampleTime)
 		c.samples, c.mallocs, c.done = nil, 0, 0
 	}
 	runtime.GC()
 	for range rounds {
 		for _, c := range all {
-			c.sample()
+			c.sample(sampleTime)
 		}
 	}
 	return r.result(m), nil

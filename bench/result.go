@@ -43,6 +43,8 @@ func (r row) result(m *match) result {
 		out.Target, out.Met = fmt.Sprintf("≤ %g loop", r.loops), new(out.Ns <= r.loops*out.AgainstNs)
 	case r.limit > 0:
 		out.Target, out.Met = "≤ "+r.limit.String(), new(out.Ns <= float64(r.limit))
+	case r.behind > 0:
+		out.Target, out.Met = fmt.Sprintf("≤ %g ns behind", r.behind), new(out.Ns <= out.AgainstNs+r.behind)
 	case r.speedup > 0:
 		out.Target, out.Met = fmt.Sprintf("%.2g×", r.speedup), new(out.Ns*r.speedup <= out.AgainstNs)
 	}

@@ -108,7 +108,7 @@ func readMatch(builds ...newRecorder) func(*match) error {
 				}
 			}
 			all = append(all, &contestant{name: r.name, prepare: fill, step: func() (reads int) {
-				for start := time.Now(); time.Since(start) < sampleTime; reads += 64 {
+				for start := time.Now(); time.Since(start) < fullSample; reads += 64 {
 					for range 64 {
 						keep += int64(r.read())
 					}
