@@ -39,6 +39,7 @@ func eachSet[O Op, T Lane](t *testing.T, name string, pools [][]T, op func(a, b 
 					for n := range 5*8 + 2 {
 						c.scans(n)
 						c.folds(c.random.IntN(20), n+1, 1+c.random.IntN(20))
+						c.folds(2*n, 1+c.random.IntN(40), 1)
 						c.folds(8+n%3, 32+n, 8*(1+n%9))
 					}
 				}

@@ -101,19 +101,101 @@ TEXT ·foldsSumIntAVX512(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x07, R8
-	MOVQ         $-1, R9
-	BZHIQ        DI, R9, R9
-	KMOVB        R9, K1
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVB        R9, K2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x08
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x20
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VPADDQ  (SI), Z1, Z1
+	VMOVAPD Z1, Z1
+	VPADDQ  64(SI), Z2, Z2
+	VMOVAPD Z2, Z2
+	VPADDQ  128(SI), Z3, Z3
+	VMOVAPD Z3, Z3
+	VPADDQ  192(SI), Z4, Z4
+	VMOVAPD Z4, Z4
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Z2, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Z3, 128(AX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2176(AX)
+	VMOVUPD    Z4, 192(AX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2240(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+256, DX
+	SUBQ       $0x20, CX
+	CMPQ       CX, $0x20
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x08
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VPADDQ  (SI), Z1, Z1
+	VMOVAPD Z1, Z1
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+64, AX
+	ADDQ       $+64, DX
+	SUBQ       $0x08, CX
+	CMPQ       CX, $0x08
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ  DI, BX
+	MOVQ  BX, R8
+	ANDQ  $0x07, R8
+	MOVQ  $-1, R9
+	BZHIQ DI, R9, R9
+	KMOVB R9, K1
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R9
+	KMOVB R9, K2
+	SHLQ  $0x03, SI
+	LEAQ  (SI)(SI*2), R9
+	CMPQ  CX, $0x08
+	JLT   group_done
 
 group:
 	MOVQ    DX, R10
@@ -445,19 +527,101 @@ TEXT ·foldsMinIntAVX512(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x07, R8
-	MOVQ         $-1, R9
-	BZHIQ        DI, R9, R9
-	KMOVB        R9, K1
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVB        R9, K2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x08
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x20
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VPMINSQ (SI), Z1, Z1
+	VMOVAPD Z1, Z1
+	VPMINSQ 64(SI), Z2, Z2
+	VMOVAPD Z2, Z2
+	VPMINSQ 128(SI), Z3, Z3
+	VMOVAPD Z3, Z3
+	VPMINSQ 192(SI), Z4, Z4
+	VMOVAPD Z4, Z4
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Z2, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Z3, 128(AX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2176(AX)
+	VMOVUPD    Z4, 192(AX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2240(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+256, DX
+	SUBQ       $0x20, CX
+	CMPQ       CX, $0x20
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x08
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VPMINSQ (SI), Z1, Z1
+	VMOVAPD Z1, Z1
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+64, AX
+	ADDQ       $+64, DX
+	SUBQ       $0x08, CX
+	CMPQ       CX, $0x08
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ  DI, BX
+	MOVQ  BX, R8
+	ANDQ  $0x07, R8
+	MOVQ  $-1, R9
+	BZHIQ DI, R9, R9
+	KMOVB R9, K1
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R9
+	KMOVB R9, K2
+	SHLQ  $0x03, SI
+	LEAQ  (SI)(SI*2), R9
+	CMPQ  CX, $0x08
+	JLT   group_done
 
 group:
 	MOVQ    DX, R10
@@ -789,19 +953,101 @@ TEXT ·foldsMaxIntAVX512(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x07, R8
-	MOVQ         $-1, R9
-	BZHIQ        DI, R9, R9
-	KMOVB        R9, K1
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVB        R9, K2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x08
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x20
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VPMAXSQ (SI), Z1, Z1
+	VMOVAPD Z1, Z1
+	VPMAXSQ 64(SI), Z2, Z2
+	VMOVAPD Z2, Z2
+	VPMAXSQ 128(SI), Z3, Z3
+	VMOVAPD Z3, Z3
+	VPMAXSQ 192(SI), Z4, Z4
+	VMOVAPD Z4, Z4
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Z2, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Z3, 128(AX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2176(AX)
+	VMOVUPD    Z4, 192(AX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2240(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+256, DX
+	SUBQ       $0x20, CX
+	CMPQ       CX, $0x20
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x08
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VPMAXSQ (SI), Z1, Z1
+	VMOVAPD Z1, Z1
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+64, AX
+	ADDQ       $+64, DX
+	SUBQ       $0x08, CX
+	CMPQ       CX, $0x08
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ  DI, BX
+	MOVQ  BX, R8
+	ANDQ  $0x07, R8
+	MOVQ  $-1, R9
+	BZHIQ DI, R9, R9
+	KMOVB R9, K1
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R9
+	KMOVB R9, K2
+	SHLQ  $0x03, SI
+	LEAQ  (SI)(SI*2), R9
+	CMPQ  CX, $0x08
+	JLT   group_done
 
 group:
 	MOVQ    DX, R10
@@ -1133,19 +1379,101 @@ TEXT ·foldsSumFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x07, R8
-	MOVQ         $-1, R9
-	BZHIQ        DI, R9, R9
-	KMOVB        R9, K1
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVB        R9, K2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x08
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x20
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VADDPD  (SI), Z1, Z1
+	VMOVAPD Z1, Z1
+	VADDPD  64(SI), Z2, Z2
+	VMOVAPD Z2, Z2
+	VADDPD  128(SI), Z3, Z3
+	VMOVAPD Z3, Z3
+	VADDPD  192(SI), Z4, Z4
+	VMOVAPD Z4, Z4
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Z2, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Z3, 128(AX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2176(AX)
+	VMOVUPD    Z4, 192(AX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2240(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+256, DX
+	SUBQ       $0x20, CX
+	CMPQ       CX, $0x20
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x08
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VADDPD  (SI), Z1, Z1
+	VMOVAPD Z1, Z1
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+64, AX
+	ADDQ       $+64, DX
+	SUBQ       $0x08, CX
+	CMPQ       CX, $0x08
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ  DI, BX
+	MOVQ  BX, R8
+	ANDQ  $0x07, R8
+	MOVQ  $-1, R9
+	BZHIQ DI, R9, R9
+	KMOVB R9, K1
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R9
+	KMOVB R9, K2
+	SHLQ  $0x03, SI
+	LEAQ  (SI)(SI*2), R9
+	CMPQ  CX, $0x08
+	JLT   group_done
 
 group:
 	MOVQ    DX, R10
@@ -1508,19 +1836,116 @@ TEXT ·foldsMinFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x07, R8
-	MOVQ         $-1, R9
-	BZHIQ        DI, R9, R9
-	KMOVB        R9, K1
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVB        R9, K2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x08
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x20
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VMOVUPD (SI), Z5
+	VMINPD  Z5, Z1, Z6
+	VMINPD  Z1, Z5, Z1
+	VORPD   Z6, Z1, Z1
+	VMOVAPD Z1, Z1
+	VMOVUPD 64(SI), Z5
+	VMINPD  Z5, Z2, Z6
+	VMINPD  Z2, Z5, Z2
+	VORPD   Z6, Z2, Z2
+	VMOVAPD Z2, Z2
+	VMOVUPD 128(SI), Z5
+	VMINPD  Z5, Z3, Z6
+	VMINPD  Z3, Z5, Z3
+	VORPD   Z6, Z3, Z3
+	VMOVAPD Z3, Z3
+	VMOVUPD 192(SI), Z5
+	VMINPD  Z5, Z4, Z6
+	VMINPD  Z4, Z5, Z4
+	VORPD   Z6, Z4, Z4
+	VMOVAPD Z4, Z4
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Z2, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Z3, 128(AX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2176(AX)
+	VMOVUPD    Z4, 192(AX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2240(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+256, DX
+	SUBQ       $0x20, CX
+	CMPQ       CX, $0x20
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x08
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VMOVUPD (SI), Z2
+	VMINPD  Z2, Z1, Z3
+	VMINPD  Z1, Z2, Z1
+	VORPD   Z3, Z1, Z1
+	VMOVAPD Z1, Z1
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+64, AX
+	ADDQ       $+64, DX
+	SUBQ       $0x08, CX
+	CMPQ       CX, $0x08
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ  DI, BX
+	MOVQ  BX, R8
+	ANDQ  $0x07, R8
+	MOVQ  $-1, R9
+	BZHIQ DI, R9, R9
+	KMOVB R9, K1
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R9
+	KMOVB R9, K2
+	SHLQ  $0x03, SI
+	LEAQ  (SI)(SI*2), R9
+	CMPQ  CX, $0x08
+	JLT   group_done
 
 group:
 	MOVQ      DX, R10
@@ -2107,19 +2532,116 @@ TEXT ·foldsMaxFloatAVX512(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x07, R8
-	MOVQ         $-1, R9
-	BZHIQ        DI, R9, R9
-	KMOVB        R9, K1
-	MOVQ         $-1, R9
-	BZHIQ        R8, R9, R9
-	KMOVB        R9, K2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x08
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x20
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	VMOVUPD Z0, Z2
+	VMOVUPD Z0, Z3
+	VMOVUPD Z0, Z4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VMOVUPD    (SI), Z5
+	VMAXPD     Z5, Z1, Z6
+	VMAXPD     Z1, Z5, Z1
+	VPTERNLOGQ $0xd4, Z17, Z1, Z6
+	VMOVAPD    Z6, Z1
+	VMOVUPD    64(SI), Z5
+	VMAXPD     Z5, Z2, Z6
+	VMAXPD     Z2, Z5, Z2
+	VPTERNLOGQ $0xd4, Z17, Z2, Z6
+	VMOVAPD    Z6, Z2
+	VMOVUPD    128(SI), Z5
+	VMAXPD     Z5, Z3, Z6
+	VMAXPD     Z3, Z5, Z3
+	VPTERNLOGQ $0xd4, Z17, Z3, Z6
+	VMOVAPD    Z6, Z3
+	VMOVUPD    192(SI), Z5
+	VMAXPD     Z5, Z4, Z6
+	VMAXPD     Z4, Z5, Z4
+	VPTERNLOGQ $0xd4, Z17, Z4, Z6
+	VMOVAPD    Z6, Z4
+	ADDQ       $+8, SI
+	SUBQ       $0x01, DI
+	CMPQ       DI, $0x01
+	JGE        neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Z2, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Z3, 128(AX)
+	PREFETCHT0 2176(DX)
+	PREFETCHT0 2176(AX)
+	VMOVUPD    Z4, 192(AX)
+	PREFETCHT0 2240(DX)
+	PREFETCHT0 2240(AX)
+	ADDQ       $+256, AX
+	ADDQ       $+256, DX
+	SUBQ       $0x20, CX
+	CMPQ       CX, $0x20
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x08
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Z0, Z1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VMOVUPD    (SI), Z2
+	VMAXPD     Z2, Z1, Z3
+	VMAXPD     Z1, Z2, Z1
+	VPTERNLOGQ $0xd4, Z17, Z1, Z3
+	VMOVAPD    Z3, Z1
+	ADDQ       $+8, SI
+	SUBQ       $0x01, DI
+	CMPQ       DI, $0x01
+	JGE        neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Z1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+64, AX
+	ADDQ       $+64, DX
+	SUBQ       $0x08, CX
+	CMPQ       CX, $0x08
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ  DI, BX
+	MOVQ  BX, R8
+	ANDQ  $0x07, R8
+	MOVQ  $-1, R9
+	BZHIQ DI, R9, R9
+	KMOVB R9, K1
+	MOVQ  $-1, R9
+	BZHIQ R8, R9, R9
+	KMOVB R9, K2
+	SHLQ  $0x03, SI
+	LEAQ  (SI)(SI*2), R9
+	CMPQ  CX, $0x08
+	JLT   group_done
 
 group:
 	MOVQ       DX, R10
@@ -2703,21 +3225,103 @@ TEXT ·foldsSumIntAVX2(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x03, R8
-	MOVQ         DI, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y1
-	MOVQ         R8, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x04
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x10
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	VMOVUPD Y0, Y2
+	VMOVUPD Y0, Y3
+	VMOVUPD Y0, Y4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VPADDQ  (SI), Y1, Y1
+	VMOVAPD Y1, Y1
+	VPADDQ  32(SI), Y2, Y2
+	VMOVAPD Y2, Y2
+	VPADDQ  64(SI), Y3, Y3
+	VMOVAPD Y3, Y3
+	VPADDQ  96(SI), Y4, Y4
+	VMOVAPD Y4, Y4
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Y2, 32(AX)
+	PREFETCHT0 2080(DX)
+	PREFETCHT0 2080(AX)
+	VMOVUPD    Y3, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Y4, 96(AX)
+	PREFETCHT0 2144(DX)
+	PREFETCHT0 2144(AX)
+	ADDQ       $+128, AX
+	ADDQ       $+128, DX
+	SUBQ       $0x10, CX
+	CMPQ       CX, $0x10
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x04
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VPADDQ  (SI), Y1, Y1
+	VMOVAPD Y1, Y1
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, DX
+	SUBQ       $0x04, CX
+	CMPQ       CX, $0x04
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ    DI, BX
+	MOVQ    BX, R8
+	ANDQ    $0x03, R8
+	MOVQ    DI, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y1
+	MOVQ    R8, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y2
+	SHLQ    $0x03, SI
+	LEAQ    (SI)(SI*2), R9
+	CMPQ    CX, $0x04
+	JLT     group_done
 
 group:
 	MOVQ       DX, R10
@@ -3052,21 +3656,108 @@ TEXT ·foldsMinIntAVX2(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x03, R8
-	MOVQ         DI, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y1
-	MOVQ         R8, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x04
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x10
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	VMOVUPD Y0, Y2
+	VMOVUPD Y0, Y3
+	VMOVUPD Y0, Y4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VPCMPGTQ  (SI), Y1, Y5
+	VBLENDVPD Y5, (SI), Y1, Y5
+	VMOVAPD   Y5, Y1
+	VPCMPGTQ  32(SI), Y2, Y5
+	VBLENDVPD Y5, 32(SI), Y2, Y5
+	VMOVAPD   Y5, Y2
+	VPCMPGTQ  64(SI), Y3, Y5
+	VBLENDVPD Y5, 64(SI), Y3, Y5
+	VMOVAPD   Y5, Y3
+	VPCMPGTQ  96(SI), Y4, Y5
+	VBLENDVPD Y5, 96(SI), Y4, Y5
+	VMOVAPD   Y5, Y4
+	ADDQ      $+8, SI
+	SUBQ      $0x01, DI
+	CMPQ      DI, $0x01
+	JGE       neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Y2, 32(AX)
+	PREFETCHT0 2080(DX)
+	PREFETCHT0 2080(AX)
+	VMOVUPD    Y3, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Y4, 96(AX)
+	PREFETCHT0 2144(DX)
+	PREFETCHT0 2144(AX)
+	ADDQ       $+128, AX
+	ADDQ       $+128, DX
+	SUBQ       $0x10, CX
+	CMPQ       CX, $0x10
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x04
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VPCMPGTQ  (SI), Y1, Y2
+	VBLENDVPD Y2, (SI), Y1, Y2
+	VMOVAPD   Y2, Y1
+	ADDQ      $+8, SI
+	SUBQ      $0x01, DI
+	CMPQ      DI, $0x01
+	JGE       neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, DX
+	SUBQ       $0x04, CX
+	CMPQ       CX, $0x04
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ    DI, BX
+	MOVQ    BX, R8
+	ANDQ    $0x03, R8
+	MOVQ    DI, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y1
+	MOVQ    R8, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y2
+	SHLQ    $0x03, SI
+	LEAQ    (SI)(SI*2), R9
+	CMPQ    CX, $0x04
+	JLT     group_done
 
 group:
 	MOVQ       DX, R10
@@ -3447,21 +4138,113 @@ TEXT ·foldsMaxIntAVX2(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x03, R8
-	MOVQ         DI, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y1
-	MOVQ         R8, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x04
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x10
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	VMOVUPD Y0, Y2
+	VMOVUPD Y0, Y3
+	VMOVUPD Y0, Y4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VMOVUPD   (SI), Y6
+	VPCMPGTQ  Y1, Y6, Y5
+	VBLENDVPD Y5, Y6, Y1, Y5
+	VMOVAPD   Y5, Y1
+	VMOVUPD   32(SI), Y6
+	VPCMPGTQ  Y2, Y6, Y5
+	VBLENDVPD Y5, Y6, Y2, Y5
+	VMOVAPD   Y5, Y2
+	VMOVUPD   64(SI), Y6
+	VPCMPGTQ  Y3, Y6, Y5
+	VBLENDVPD Y5, Y6, Y3, Y5
+	VMOVAPD   Y5, Y3
+	VMOVUPD   96(SI), Y6
+	VPCMPGTQ  Y4, Y6, Y5
+	VBLENDVPD Y5, Y6, Y4, Y5
+	VMOVAPD   Y5, Y4
+	ADDQ      $+8, SI
+	SUBQ      $0x01, DI
+	CMPQ      DI, $0x01
+	JGE       neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Y2, 32(AX)
+	PREFETCHT0 2080(DX)
+	PREFETCHT0 2080(AX)
+	VMOVUPD    Y3, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Y4, 96(AX)
+	PREFETCHT0 2144(DX)
+	PREFETCHT0 2144(AX)
+	ADDQ       $+128, AX
+	ADDQ       $+128, DX
+	SUBQ       $0x10, CX
+	CMPQ       CX, $0x10
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x04
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VMOVUPD   (SI), Y3
+	VPCMPGTQ  Y1, Y3, Y2
+	VBLENDVPD Y2, Y3, Y1, Y2
+	VMOVAPD   Y2, Y1
+	ADDQ      $+8, SI
+	SUBQ      $0x01, DI
+	CMPQ      DI, $0x01
+	JGE       neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, DX
+	SUBQ       $0x04, CX
+	CMPQ       CX, $0x04
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ    DI, BX
+	MOVQ    BX, R8
+	ANDQ    $0x03, R8
+	MOVQ    DI, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y1
+	MOVQ    R8, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y2
+	SHLQ    $0x03, SI
+	LEAQ    (SI)(SI*2), R9
+	CMPQ    CX, $0x04
+	JLT     group_done
 
 group:
 	MOVQ       DX, R10
@@ -3855,21 +4638,103 @@ TEXT ·foldsSumFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x03, R8
-	MOVQ         DI, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y1
-	MOVQ         R8, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x04
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x10
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	VMOVUPD Y0, Y2
+	VMOVUPD Y0, Y3
+	VMOVUPD Y0, Y4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VADDPD  (SI), Y1, Y1
+	VMOVAPD Y1, Y1
+	VADDPD  32(SI), Y2, Y2
+	VMOVAPD Y2, Y2
+	VADDPD  64(SI), Y3, Y3
+	VMOVAPD Y3, Y3
+	VADDPD  96(SI), Y4, Y4
+	VMOVAPD Y4, Y4
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Y2, 32(AX)
+	PREFETCHT0 2080(DX)
+	PREFETCHT0 2080(AX)
+	VMOVUPD    Y3, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Y4, 96(AX)
+	PREFETCHT0 2144(DX)
+	PREFETCHT0 2144(AX)
+	ADDQ       $+128, AX
+	ADDQ       $+128, DX
+	SUBQ       $0x10, CX
+	CMPQ       CX, $0x10
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x04
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VADDPD  (SI), Y1, Y1
+	VMOVAPD Y1, Y1
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, DX
+	SUBQ       $0x04, CX
+	CMPQ       CX, $0x04
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ    DI, BX
+	MOVQ    BX, R8
+	ANDQ    $0x03, R8
+	MOVQ    DI, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y1
+	MOVQ    R8, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y2
+	SHLQ    $0x03, SI
+	LEAQ    (SI)(SI*2), R9
+	CMPQ    CX, $0x04
+	JLT     group_done
 
 group:
 	MOVQ       DX, R10
@@ -4220,21 +5085,118 @@ TEXT ·foldsMinFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x03, R8
-	MOVQ         DI, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y1
-	MOVQ         R8, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y2
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x04
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x10
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	VMOVUPD Y0, Y2
+	VMOVUPD Y0, Y3
+	VMOVUPD Y0, Y4
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VMOVUPD (SI), Y5
+	VMINPD  Y5, Y1, Y6
+	VMINPD  Y1, Y5, Y1
+	VORPD   Y6, Y1, Y1
+	VMOVAPD Y1, Y1
+	VMOVUPD 32(SI), Y5
+	VMINPD  Y5, Y2, Y6
+	VMINPD  Y2, Y5, Y2
+	VORPD   Y6, Y2, Y2
+	VMOVAPD Y2, Y2
+	VMOVUPD 64(SI), Y5
+	VMINPD  Y5, Y3, Y6
+	VMINPD  Y3, Y5, Y3
+	VORPD   Y6, Y3, Y3
+	VMOVAPD Y3, Y3
+	VMOVUPD 96(SI), Y5
+	VMINPD  Y5, Y4, Y6
+	VMINPD  Y4, Y5, Y4
+	VORPD   Y6, Y4, Y4
+	VMOVAPD Y4, Y4
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Y2, 32(AX)
+	PREFETCHT0 2080(DX)
+	PREFETCHT0 2080(AX)
+	VMOVUPD    Y3, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Y4, 96(AX)
+	PREFETCHT0 2144(DX)
+	PREFETCHT0 2144(AX)
+	ADDQ       $+128, AX
+	ADDQ       $+128, DX
+	SUBQ       $0x10, CX
+	CMPQ       CX, $0x10
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x04
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y1
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VMOVUPD (SI), Y2
+	VMINPD  Y2, Y1, Y3
+	VMINPD  Y1, Y2, Y1
+	VORPD   Y3, Y1, Y1
+	VMOVAPD Y1, Y1
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Y1, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, DX
+	SUBQ       $0x04, CX
+	CMPQ       CX, $0x04
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ    DI, BX
+	MOVQ    BX, R8
+	ANDQ    $0x03, R8
+	MOVQ    DI, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y1
+	MOVQ    R8, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y2
+	SHLQ    $0x03, SI
+	LEAQ    (SI)(SI*2), R9
+	CMPQ    CX, $0x04
+	JLT     group_done
 
 group:
 	MOVQ       DX, R10
@@ -4698,21 +5660,133 @@ TEXT ·foldsMaxFloatAVX2(SB), NOSPLIT, $0-72
 	MOVQ         width+48(FP), BX
 	MOVQ         stride+56(FP), SI
 	MOVQ         head+64(FP), DI
-	SUBQ         DI, BX
-	MOVQ         BX, R8
-	ANDQ         $0x03, R8
-	MOVQ         DI, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y2
-	MOVQ         R8, R10
-	LEAQ         masks<>+0(SB), R9
-	NEGQ         R10
-	VMOVUPD      32(R9)(R10*8), Y3
-	SHLQ         $0x03, SI
-	LEAQ         (SI)(SI*2), R9
-	CMPQ         CX, $0x04
-	JLT          group_done
+	CMPQ         SI, $0x01
+	JNE          strided
+	CMPQ         CX, $0x10
+	JLT          neighbours4_done
+
+neighbours4:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y2
+	VMOVUPD Y0, Y3
+	VMOVUPD Y0, Y4
+	VMOVUPD Y0, Y5
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours4_value_done
+
+neighbours4_value:
+	VMOVUPD (SI), Y6
+	VMAXPD  Y6, Y2, Y7
+	VMAXPD  Y2, Y6, Y2
+	VORPD   Y7, Y2, Y6
+	VXORPD  Y7, Y2, Y2
+	VANDPD  Y2, Y1, Y2
+	VXORPD  Y6, Y2, Y2
+	VMOVAPD Y2, Y2
+	VMOVUPD 32(SI), Y6
+	VMAXPD  Y6, Y3, Y7
+	VMAXPD  Y3, Y6, Y3
+	VORPD   Y7, Y3, Y6
+	VXORPD  Y7, Y3, Y3
+	VANDPD  Y3, Y1, Y3
+	VXORPD  Y6, Y3, Y3
+	VMOVAPD Y3, Y3
+	VMOVUPD 64(SI), Y6
+	VMAXPD  Y6, Y4, Y7
+	VMAXPD  Y4, Y6, Y4
+	VORPD   Y7, Y4, Y6
+	VXORPD  Y7, Y4, Y4
+	VANDPD  Y4, Y1, Y4
+	VXORPD  Y6, Y4, Y4
+	VMOVAPD Y4, Y4
+	VMOVUPD 96(SI), Y6
+	VMAXPD  Y6, Y5, Y7
+	VMAXPD  Y5, Y6, Y5
+	VORPD   Y7, Y5, Y6
+	VXORPD  Y7, Y5, Y5
+	VANDPD  Y5, Y1, Y5
+	VXORPD  Y6, Y5, Y5
+	VMOVAPD Y5, Y5
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours4_value
+
+neighbours4_value_done:
+	VMOVUPD    Y2, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	VMOVUPD    Y3, 32(AX)
+	PREFETCHT0 2080(DX)
+	PREFETCHT0 2080(AX)
+	VMOVUPD    Y4, 64(AX)
+	PREFETCHT0 2112(DX)
+	PREFETCHT0 2112(AX)
+	VMOVUPD    Y5, 96(AX)
+	PREFETCHT0 2144(DX)
+	PREFETCHT0 2144(AX)
+	ADDQ       $+128, AX
+	ADDQ       $+128, DX
+	SUBQ       $0x10, CX
+	CMPQ       CX, $0x10
+	JGE        neighbours4
+
+neighbours4_done:
+	CMPQ CX, $0x04
+	JLT  neighbours1_done
+
+neighbours1:
+	MOVQ    DX, SI
+	VMOVUPD Y0, Y2
+	MOVQ    BX, DI
+	CMPQ    DI, $0x01
+	JLT     neighbours1_value_done
+
+neighbours1_value:
+	VMOVUPD (SI), Y3
+	VMAXPD  Y3, Y2, Y4
+	VMAXPD  Y2, Y3, Y2
+	VORPD   Y4, Y2, Y3
+	VXORPD  Y4, Y2, Y2
+	VANDPD  Y2, Y1, Y2
+	VXORPD  Y3, Y2, Y2
+	VMOVAPD Y2, Y2
+	ADDQ    $+8, SI
+	SUBQ    $0x01, DI
+	CMPQ    DI, $0x01
+	JGE     neighbours1_value
+
+neighbours1_value_done:
+	VMOVUPD    Y2, (AX)
+	PREFETCHT0 2048(DX)
+	PREFETCHT0 2048(AX)
+	ADDQ       $+32, AX
+	ADDQ       $+32, DX
+	SUBQ       $0x04, CX
+	CMPQ       CX, $0x04
+	JGE        neighbours1
+
+neighbours1_done:
+	VZEROUPPER
+	RET
+
+strided:
+	SUBQ    DI, BX
+	MOVQ    BX, R8
+	ANDQ    $0x03, R8
+	MOVQ    DI, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y2
+	MOVQ    R8, R10
+	LEAQ    masks<>+0(SB), R9
+	NEGQ    R10
+	VMOVUPD 32(R9)(R10*8), Y3
+	SHLQ    $0x03, SI
+	LEAQ    (SI)(SI*2), R9
+	CMPQ    CX, $0x04
+	JLT     group_done
 
 group:
 	MOVQ       DX, R10

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strconv"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
@@ -42,6 +44,10 @@ func (k *kernel) folds() {
 	k.begin("folds", "(dst, src []T, width, stride, head int)")
 	dst, windows := slice("dst")
 	src, body, stride, head := address("src"), param("width"), param("stride"), param("head")
+	build.CMPQ(stride, operand.Imm(1))
+	build.JNE(operand.LabelRef("strided"))
+	k.neighbours(dst, src, windows, body)
+	build.Label("strided")
 	build.SUBQ(head, body)
 	tail := clone(body)
 	build.ANDQ(operand.Imm(uint64(k.lanes()-1)), tail)
@@ -90,6 +96,32 @@ func (k *kernel) folds() {
 		advance(k.bytes(), dst)
 		build.LEAQ(mem{Base: src, Index: stride, Scale: uint8(k.lanes())}, src)
 	})
+	leave()
+}
+
+// neighbours is folds for a stride of 1, where each lane can take a window of its own.
+func (k *kernel) neighbours(dst, src, windows, width gp) {
+	for _, vectors := range []int{4, 1} {
+		label := "neighbours" + strconv.Itoa(vectors)
+		repeat(label, windows, vectors*k.lanes(), func() {
+			at, accs := clone(src), make([]vec, vectors)
+			for i := range accs {
+				accs[i] = k.load(k.identity)
+			}
+			repeat(label+"_value", clone(width), 1, func() {
+				for i, acc := range accs {
+					k.into(mem{Base: at, Disp: i * k.bytes()}, acc)
+				}
+				advance(8, at)
+			})
+			for i, acc := range accs {
+				build.VMOVUPD(acc, mem{Base: dst, Disp: i * k.bytes()})
+				build.PREFETCHT0(mem{Base: src, Disp: 2048 + i*k.bytes()})
+				build.PREFETCHT0(mem{Base: dst, Disp: 2048 + i*k.bytes()})
+			}
+			advance(vectors*k.bytes(), dst, src)
+		})
+	}
 	leave()
 }
 
