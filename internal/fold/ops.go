@@ -43,6 +43,7 @@ type Ops[In, Acc, Out any] struct {
 	Merger[Acc]        // nil if the aggregator has no Merge
 	Retracter[In, Acc] // good only if Traits.Retracts
 	Traits             Traits
+	Bulk               Bulk[In, Acc, Out]
 
 	scatterer Scatterer[In, Acc]
 	gatherer  Gatherer[Acc]
@@ -86,6 +87,9 @@ func Shared[In, Acc, Out any](agg Aggregator[In, Acc, Out]) *Ops[In, Acc, Out] {
 	o.Merger, _ = agg.(Merger[Acc])
 	o.scatterer, _ = agg.(Scatterer[In, Acc])
 	o.gatherer, _ = agg.(Gatherer[Acc])
+	if o.Bulk, _ = agg.(Bulk[In, Acc, Out]); o.Bulk == nil {
+		o.Bulk = stepwise[In, Acc, Out]{o}
+	}
 	agg.Init(&o.empty)
 	return o
 }

@@ -43,6 +43,9 @@ func (l *lane[In, Out, T, O]) finish(fold T, end int64) Out {
 
 func (l *lane[In, Out, T, O]) Run(dst []Out, cell *Cell[uint64], values []In) []Out {
 	c := typed[T](cell)
+	if len(values) < 4 || len(values) < 2*fewValues && len(values) <= l.geometry.head {
+		return l.runFew(dst, c, values)
+	}
 	if l.results == nil {
 		in, _ := kernel.View[T](values)
 		out, _ := kernel.View[T](dst[:cap(dst)])
@@ -67,6 +70,18 @@ func (l *lane[In, Out, T, O]) Run(dst []Out, cell *Cell[uint64], values []In) []
 			copy(out, results)
 		} else {
 			kernel.Convert(dst[len(dst)-len(results):], results)
+		}
+	}
+	return dst
+}
+
+// runFew is Run for values that close few panes, or none.
+func (l *lane[In, Out, T, O]) runFew(dst []Out, c *Cell[T], values []In) []Out {
+	for _, v := range values {
+		if fill[O](c, T(v)) {
+			if fold, fires := l.closePane(c); fires {
+				dst = append(dst, l.finish(fold, c.Seen()))
+			}
 		}
 	}
 	return dst

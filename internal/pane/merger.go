@@ -1,6 +1,8 @@
 package pane
 
 import (
+	"unsafe"
+
 	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/snapshot"
 )
@@ -15,13 +17,19 @@ type merger[In, Acc, Out any] struct {
 	dropAll func([]Acc)
 	targets []*Acc
 	scratch Acc
+	in      [1]In // a single value and result are staged here, since locals would escape
+	out     [1]Out
+
+	panes, windows []Acc // scratch for runs of slides, if accumulators may be copied
 }
 
 func newMerger[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) *merger[In, Acc, Out] {
 	m := &merger[In, Acc, Out]{geometry: newGeometry(shape), ops: ops}
 	m.slider = newSlider[Acc](m.perWindow, m)
-	if !fold.PointerFree[Acc]() {
+	if n := 8 * stretch / max(32, int(unsafe.Sizeof(m.scratch))); !fold.PointerFree[Acc]() {
 		m.dropAll = m.reset
+	} else if n >= fewValues {
+		m.panes, m.windows = make([]Acc, n), make([]Acc, n)
 	}
 	ops.Init(&m.scratch)
 	return m
@@ -33,12 +41,15 @@ func (m *merger[In, Acc, Out]) reset(slots []Acc) {
 	}
 }
 
-func (m *merger[In, Acc, Out]) set(acc, from *Acc) { m.ops.Set(acc, from) }
-
-func (m *merger[In, Acc, Out]) suffix(slots []Acc) {
-	for i := len(slots) - 2; i >= 0; i-- {
-		m.ops.Merge(&slots[i], &slots[i+1])
+func (m *merger[In, Acc, Out]) scan(slots []Acc, later *Acc, folds *[2]Acc) {
+	if later != nil {
+		m.ops.Set(&slots[len(slots)-1], later)
+	} else {
+		m.ops.Reset(&slots[len(slots)-1])
+		m.ops.Set(&folds[running], &folds[filled])
+		m.ops.Reset(&folds[filled])
 	}
+	m.ops.Bulk.Suffix(slots)
 }
 
 func (m *merger[In, Acc, Out]) drop() func([]Acc) { return m.dropAll }
@@ -50,17 +61,63 @@ func (m *merger[In, Acc, Out]) Start(c *Cell[Acc]) {
 
 func (m *merger[In, Acc, Out]) Run(dst []Out, c *Cell[Acc], values []In) []Out {
 	for len(values) > 0 {
+		if len(values) >= 2*m.Slide && m.panes != nil && startsSlide(&m.geometry, c) {
+			slides := min(len(values)/m.Slide, len(m.panes)/m.perSlide)
+			dst = extend(dst, slides)
+			m.slides(dst[len(dst)-slides:], c, values)
+			values = values[slides*m.Slide:]
+			continue
+		}
 		n := min(len(values), int(c.Left))
 		m.ops.Add(&c.Open, values[:n:n])
 		values = values[n:]
-		if c.Left -= uint32(n); c.Left == 0 {
-			if out, fires := m.closePane(c); fires {
-				dst = append(dst, out)
-			}
+		if c.Left -= uint32(n); c.Left == 0 && m.closePane(c) {
+			dst = append(dst, m.out[0])
 		}
 	}
+	clear(m.out[:])
 	return dst
 }
+
+// slides takes len(dst) whole slides, and sets dst to the window that each ends.
+func (m *merger[In, Acc, Out]) slides(dst []Out, c *Cell[Acc], values []In) {
+	bulk, panes := m.ops.Bulk, m.panes[:len(dst)*m.perSlide]
+	c.End += int64(len(dst) * m.Slide)
+	if bulk.Panes(panes, m.perSlide, values, m.geometry.head, m.Slide); m.perWindow == 1 {
+		bulk.Results(dst, panes, 1)
+		return
+	}
+	if m.tail > 0 {
+		bulk.Panes(panes[1:], 2, values[m.geometry.head:], m.tail, m.Slide)
+	}
+	for h, windows := m.slider.head(c), m.windows; len(panes) > 0; {
+		n, slots := min(len(panes), int(h.end-h.at)), m.pool.slots(h.current)[h.at:]
+		bulk.Slide(windows[:n], slots[m.lead:][:n], slots[:n], panes[:n], &h.folds)
+		windows, panes = windows[n:], panes[n:]
+		if h.at += int32(n); h.at == h.end {
+			m.advance(h)
+		}
+	}
+	bulk.Results(dst, m.windows[m.perSlide-1:], m.perSlide)
+}
+
+// Adder must not be inlined: the calls inside its closure would then not be.
+//
+//go:noinline
+func (m *merger[In, Acc, Out]) Adder(c *Cell[Acc]) func(*Tip, In) (Out, bool) {
+	return func(_ *Tip, v In) (out Out, fires bool) {
+		m.in[0] = v
+		m.ops.Add(&c.Open, m.in[:])
+		clear(m.in[:])
+		if c.Left--; c.Left == 0 && m.closePane(c) {
+			out, fires = m.out[0], true
+			clear(m.out[:])
+		}
+		return out, fires
+	}
+}
+
+func (m *merger[In, Acc, Out]) Settle(*Cell[Acc], *Tip) {}
 
 func (m *merger[In, Acc, Out]) Scatter(dst []Firing[Out], cells []*Cell[Acc], values []In) []Firing[Out] {
 	if len(m.targets) < len(cells) {
@@ -74,20 +131,22 @@ func (m *merger[In, Acc, Out]) Scatter(dst []Firing[Out], cells []*Cell[Acc], va
 		}
 		m.ops.Scatter(targets[added:i+1], values[added:i+1])
 		added = i + 1
-		if out, fires := m.closePane(c); fires {
-			dst = append(dst, Firing[Out]{i, c.Seen(), out})
+		if m.closePane(c) {
+			dst = append(dst, Firing[Out]{i, c.Seen(), m.out[0]})
 		}
 	}
+	clear(m.out[:])
 	m.ops.Scatter(targets[added:], values[added:])
 	return dst
 }
 
-func (m *merger[In, Acc, Out]) closePane(c *Cell[Acc]) (out Out, fires bool) {
+// closePane leaves any result in m.out: a large one is slow to pass from call to call.
+func (m *merger[In, Acc, Out]) closePane(c *Cell[Acc]) (fires bool) {
 	ops := m.ops
 	if fires = nextPane(&m.geometry, c); m.perWindow == 1 {
-		out = ops.Result(&c.Open)
+		m.out[0] = ops.Result(&c.Open)
 		ops.Reset(&c.Open)
-		return out, true
+		return true
 	}
 	h := m.slider.head(c)
 	ops.Merge(&h.folds[running], &c.Open)
@@ -95,7 +154,7 @@ func (m *merger[In, Acc, Out]) closePane(c *Cell[Acc]) (out Out, fires bool) {
 	slots := m.pool.slots(h.current)[h.at:]
 	if suffix := &slots[m.lead]; fires { // no later window reads it, so it can take the result
 		ops.Merge(suffix, &h.folds[running])
-		out = ops.Result(suffix)
+		m.out[0] = ops.Result(suffix)
 		ops.Release(suffix)
 	}
 	ops.Set(&slots[0], &c.Open)
@@ -103,7 +162,7 @@ func (m *merger[In, Acc, Out]) closePane(c *Cell[Acc]) (out Out, fires bool) {
 	if h.at++; h.at == h.end {
 		m.advance(h)
 	}
-	return out, fires
+	return fires
 }
 
 func (m *merger[In, Acc, Out]) Next(c *Cell[Acc]) Out {

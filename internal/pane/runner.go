@@ -32,7 +32,7 @@ func newRunner[T kernel.Lane, O kernel.Op](shape Shape) *runner[T, O] {
 	r := &runner[T, O]{geometry: newGeometry(shape), kernels: kernel.For[O, T](), identity: kernel.Identity[O, T]()}
 	r.slider = newSlider[T](r.perWindow, r)
 	r.foldPanes = r.perWindow <= r.kernels.Refold()*r.perSlide
-	r.foldEvents = r.foldPanes && r.Size <= r.kernels.Refold()*r.perSlide+r.Slide
+	r.foldEvents = r.perWindow > 1 && r.foldPanes && r.Size <= r.kernels.Refold()*r.perSlide+r.Slide
 	if r.perWindow > 1 {
 		r.panes, r.spare = make([]T, stretch), make([]T, stretch)
 	}
@@ -45,10 +45,12 @@ func (r *runner[T, O]) reset(slots []T) {
 	}
 }
 
-func (r *runner[T, O]) set(acc, from *T) { *acc = *from }
-
-func (r *runner[T, O]) suffix(slots []T) {
-	if n := len(slots) - 1; n < fewValues {
+func (r *runner[T, O]) scan(slots []T, later *T, folds *[2]T) {
+	if later == nil {
+		later, folds[running], folds[filled] = &r.identity, folds[filled], r.identity
+	}
+	n := len(slots) - 1
+	if slots[n] = *later; n < fewValues {
 		kernel.Suffix[O](slots[:n], slots[n])
 	} else {
 		r.kernels.Suffix(slots[:n], slots[n])
@@ -80,9 +82,28 @@ func (r *runner[T, O]) closePane(c *Cell[T]) (fold T, fires bool) {
 
 // run adds values, and appends the fold of each window that they complete.
 func (r *runner[T, O]) run(dst []T, c *Cell[T], values []T) []T {
+	if !r.foldEvents || len(values)/2 < r.Size || (len(values)-2*r.Size)/fewValues < r.Slide {
+		return r.throughRing(dst, c, values)
+	}
+	// The first windows reach back before values. A ring depends only on the
+	// last window's panes, so the slides between need not go through it.
+	dst = r.throughRing(dst, c, values[:r.Size])
+	next := r.Slide - int(c.Seen()%int64(r.Slide)) // where the next window starts
+	windows, skipped := (len(values)-next-r.Size)/r.Slide+1, (len(values)-2*r.Size)/r.Slide*r.Slide
+	c.End += int64(skipped)
+	all := extend(dst, windows)
+	r.throughRing(all[:len(dst)], c, values[r.Size+skipped:])
+	r.kernels.Folds(all[len(dst):], values[next:], r.Size, r.Slide)
+	return all
+}
+
+func (r *runner[T, O]) throughRing(dst []T, c *Cell[T], values []T) []T {
+	if r.Slide > 1 && r.Slide < 2*fewValues && r.perWindow > 1 && len(values) <= 8*fewValues {
+		return r.walk(dst, c, values)
+	}
 	for len(values) > 0 {
 		n := min(len(values), int(c.Left))
-		if len(values) >= max(2*r.Slide, 4) && int(c.Left) == r.geometry.head && (r.tail == 0 || r.inHead(c.End)) {
+		if len(values)/2 >= r.Slide && startsSlide(&r.geometry, c) {
 			slides := len(values) / r.Slide
 			n, dst = slides*r.Slide, extend(dst, slides)
 			r.slides(dst[len(dst)-slides:], c, values[:n])
@@ -113,19 +134,9 @@ func (r *runner[T, O]) fold(values []T) T {
 func (r *runner[T, O]) slides(dst []T, c *Cell[T], values []T) {
 	if r.perWindow == 1 {
 		r.kernels.Folds(dst, values, r.Size, r.Size)
-		return
+	} else {
+		r.throughPanes(dst, r.slider.head(c), values)
 	}
-	// The first windows reach back before values. A ring depends only on the
-	// last window's panes, so the slides between need not go through it.
-	h, edge := r.slider.head(c), r.perWindow/r.perSlide
-	if r.foldEvents && len(dst) >= 2*edge+fewValues {
-		r.throughPanes(dst[:edge], h, values)
-		r.throughPanes(dst[len(dst)-edge:], h, values[len(values)-edge*r.Slide:])
-		reach := (edge+1)*r.Slide - r.Size
-		r.kernels.Folds(dst[edge:], values[reach:], r.Size, r.Slide)
-		return
-	}
-	r.throughPanes(dst, h, values)
 }
 
 // throughPanes folds len(dst) slides into panes, and slides over those.
@@ -179,6 +190,10 @@ func (r *runner[T, O]) slideWindows(dst []T, h *head[T], panes []T) {
 
 // slide sets dst to the windows that end with each pane.
 func (r *runner[T, O]) slide(dst []T, h *head[T], panes []T) {
+	if r.half < 2*fewValues && r.paired(h) {
+		r.slidePair(dst, h, panes)
+		return
+	}
 	for len(panes) > 0 {
 		n := min(len(panes), int(h.end-h.at))
 		slots, f := r.pool.slots(h.current)[h.at:], &h.folds

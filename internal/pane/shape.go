@@ -26,10 +26,15 @@ func newGeometry(s Shape) geometry {
 // inHead reports whether the pane that ends at end leaves its slide unfinished.
 func (g *geometry) inHead(end int64) bool { return g.tail > 0 && end%int64(g.Slide) != 0 }
 
+// startsSlide reports whether the cell's next event is the first of a slide.
+func startsSlide[Acc any](g *geometry, c *Cell[Acc]) bool {
+	return int(c.Left) == g.head && (g.tail == 0 || c.End%int64(g.Slide) != 0)
+}
+
 // nextPane moves c on from a full pane, and reports whether a window ended there.
 func nextPane[Acc any](g *geometry, c *Cell[Acc]) (fires bool) {
 	c.Left, fires = uint32(g.head), true
-	if g.inHead(c.End) {
+	if g.tail > 0 && c.End%int64(g.Slide) != 0 { // inHead, which generic code cannot inline
 		c.Left, fires = uint32(g.tail), false
 	}
 	c.End += int64(c.Left)

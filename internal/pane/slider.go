@@ -34,9 +34,10 @@ type slider[Acc any] struct {
 // arithmetic is what a slider needs done to accumulators.
 type arithmetic[Acc any] interface {
 	reset(slots []Acc)
-	set(acc, from *Acc)
-	// suffix folds into each slot but the last all those after it.
-	suffix(slots []Acc)
+	// scan sets the last slot to later, and folds into each all those after it.
+	// A nil later starts a half: the last slot is emptied, and so is the filled
+	// fold, into the running one.
+	scan(slots []Acc, later *Acc, folds *[2]Acc)
 	// drop returns what clears slots of pointers, or nil if they hold none.
 	drop() func([]Acc)
 }
@@ -100,24 +101,26 @@ func (s *slider[Acc]) fresh(after uint32) uint32 {
 	return chunk
 }
 
+// paired reports whether the ring is just two chunks: current and scanned.
+func (s *slider[Acc]) paired(h *head[Acc]) bool { return s.chunks == 1 && h.turns == 2 }
+
 // advance leaves a full chunk for the next.
 func (s *slider[Acc]) advance(h *head[Acc]) {
 	left := h.current
+	if s.paired(h) {
+		h.current, h.scanned, h.at = h.scanned, left, 0
+		s.scan(s.pool.slots(left)[:s.half+1], nil, &h.folds)
+		return
+	}
 	if s.step(h); h.turns == 0 {
 		return
 	}
-	n := s.chunkLen(s.chunks - 1 - int(h.index))
-	if h.index == 0 {
-		s.set(&h.folds[running], &h.folds[filled])
-		s.reset(h.folds[filled:])
-		h.scanned = left
-		s.reset(s.pool.slots(left)[n : n+1])
-	} else {
-		later := s.pool.slots(h.scanned)
-		h.scanned = s.pool.prev(h.scanned)
-		s.set(&s.pool.slots(h.scanned)[n], &later[0])
+	var later *Acc
+	if h.index > 0 {
+		later, left = &s.pool.slots(h.scanned)[0], s.pool.prev(h.scanned)
 	}
-	s.suffix(s.pool.slots(h.scanned)[:n+1])
+	h.scanned = left
+	s.scan(s.pool.slots(left)[:s.chunkLen(s.chunks-1-int(h.index))+1], later, &h.folds)
 	if s.half > distantHalf {
 		s.pool.prefetch(s.pool.next(h.current))
 		s.pool.prefetch(s.pool.prev(h.scanned))
