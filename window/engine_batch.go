@@ -85,15 +85,11 @@ func (e *batchEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, batchState
 	return entry
 }
 
-func (e *batchEngine[K, In, Acc, Out]) result(entry *keytable.Entry[K, batchState[Acc]], partial bool) Result[K, Out] {
-	s := &entry.Value
-	return Result[K, Out]{Key: entry.Key, Start: s.end.Add(-e.spec.span), End: s.end, Value: e.ops.Result(&s.acc), Partial: partial}
-}
-
 // fire emits the key's window, if it has one, and leaves it with none.
 func (e *batchEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, batchState[Acc]], partial bool) {
 	if entry.Word > 0 {
-		e.emit(e.result(entry, partial))
+		s := &entry.Value
+		e.emit(entry.Key, s.end.Add(-e.spec.span), s.end, e.ops.Result(&s.acc), partial)
 		e.ops.Reset(&entry.Value.acc)
 		entry.Word = 0
 	}
@@ -115,7 +111,8 @@ func (e *batchEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {
 	if entry == nil {
 		return Result[K, Out]{}, false
 	}
-	return e.result(entry, true), true
+	s := &entry.Value
+	return Result[K, Out]{Key: entry.Key, Start: s.end.Add(-e.spec.span), End: s.end, Value: e.ops.Result(&s.acc), Partial: true}, true
 }
 
 func (e *batchEngine[K, In, Acc, Out]) delete(key K) bool {

@@ -44,11 +44,14 @@ func (e *countEngine[K, In, Acc, Out]) run(entry *keytable.Entry[K, pane.Cell[Ac
 	if e.values = e.counter.Run(e.values[:0], &entry.Value, values); len(e.values) == 0 {
 		return
 	}
-	slide := int64(e.spec.countSlide)
-	end := (entry.Value.Seen()/slide - int64(len(e.values))) * slide
+	slide, end := int64(e.spec.countSlide), entry.Value.Seen()
+	if len(values) > 1 && slide > 1 { // or else the last value fired, which saves a division
+		end -= end % slide
+	}
+	end -= int64(len(e.values)) * slide
 	for _, value := range e.values {
 		end += slide
-		e.emit(countWindow(&e.spec, entry.Key, end, value))
+		e.emit(entry.Key, Time(max(0, end-int64(e.spec.count))), Time(end), value, false)
 	}
 	clear(e.values)
 }
@@ -81,7 +84,7 @@ func (e *countEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 func (e *countEngine[K, In, Acc, Out]) scatter(batch *events[In], i, j int) {
 	e.firings = e.counter.Scatter(e.firings[:0], keytable.Values(e.found[i:j]), batch.values[i:j])
 	for _, f := range e.firings {
-		e.emit(countWindow(&e.spec, e.found[i+f.Index].Key, f.End, f.Value))
+		e.emit(e.found[i+f.Index].Key, Time(max(0, f.End-int64(e.spec.count))), Time(f.End), f.Value, false)
 	}
 	clear(e.firings)
 }
@@ -117,7 +120,7 @@ func (e *countEngine[K, In, Acc, Out]) touch(entry *keytable.Entry[K, pane.Cell[
 func (e *countEngine[K, In, Acc, Out]) flush(entry *keytable.Entry[K, pane.Cell[Acc]]) {
 	if e.spec.unfired(entry.Value.Seen()) {
 		r, _ := nextWindow(e.spec, entry.Key, e.counter, &entry.Value)
-		e.emit(r)
+		e.emit(r.Key, r.Start, r.End, r.Value, true)
 	}
 	e.counter.Free(&entry.Value)
 }

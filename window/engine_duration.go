@@ -82,8 +82,12 @@ func (e *durationEngine[K, In, Acc, Out]) paneOf(t Time) paneSpan {
 }
 
 func (e *durationEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
-	e.horizon()
 	entry := e.table.Find(key)
+	if t := batch.times[0]; len(batch.values) == 1 && entry != nil && entry.Value.start == e.pane.start && e.pane.start <= t && t < e.pane.end {
+		e.ops.Add(&entry.Value.acc, batch.values)
+		return
+	}
+	e.horizon()
 	for i, j := 0, 0; i < len(batch.values); i = j {
 		e.locate(batch.time(i))
 		j = batch.within(i+1, e.pane.start, e.pane.end)
@@ -172,9 +176,9 @@ func (e *durationEngine[K, In, Acc, Out]) expire(id uint32, window int64) {
 
 // fire emits a window of the key and returns its next, or forgets the key.
 func (e *durationEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, newestPane[Acc]], window int64, partial bool) (next int64, more bool) {
-	r := e.result(entry, window, partial)
-	e.emit(r)
-	keep, oldest := r.Start.Add(e.spec.slide), entry.Value.start
+	end := e.spec.timeOf(window)
+	e.emit(entry.Key, end.Add(-e.spec.span), end, e.result(entry, end), partial)
+	keep, oldest := end.Add(e.spec.slide-e.spec.span), entry.Value.start
 	if entry.Word != 0 {
 		if n := e.older.DropBefore(&entry.Word, int64(keep)); n != nil {
 			oldest = Time(n.Time)
@@ -185,31 +189,27 @@ func (e *durationEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, newestPa
 		e.ops.Release(&entry.Value.acc)
 		e.forget(entry)
 		return 0, false
-	case oldest.Add(-e.spec.slide) < r.End:
+	case oldest.Add(-e.spec.slide) < end:
 		return window + 1, true
 	}
 	return e.paneOf(oldest).first, true
 }
 
-func (e *durationEngine[K, In, Acc, Out]) result(entry *keytable.Entry[K, newestPane[Acc]], window int64, partial bool) Result[K, Out] {
-	end := e.spec.timeOf(window)
-	r := Result[K, Out]{Key: entry.Key, Start: end.Add(-e.spec.span), End: end, Partial: partial}
+func (e *durationEngine[K, In, Acc, Out]) result(entry *keytable.Entry[K, newestPane[Acc]], end Time) Out {
 	if entry.Word == 0 {
-		r.Value = e.ops.Result(&entry.Value.acc)
-		return r
+		return e.ops.Result(&entry.Value.acc)
 	}
 	e.parts = e.older.Parts(e.parts[:0], entry.Word, int64(end))
 	if entry.Value.start < end {
 		e.parts = append(e.parts, &entry.Value.acc)
 	}
 	if len(e.parts) == 1 {
-		r.Value = e.ops.Result(e.parts[0])
-		return r
+		return e.ops.Result(e.parts[0])
 	}
 	e.ops.Gather(&e.total, e.parts)
-	r.Value = e.ops.Result(&e.total)
+	out := e.ops.Result(&e.total)
 	e.ops.Reset(&e.total)
-	return r
+	return out
 }
 
 func (e *durationEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {
@@ -218,7 +218,8 @@ func (e *durationEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) 
 		return Result[K, Out]{}, false
 	}
 	window, _ := e.timers.Deadline(entry.ID())
-	r := e.result(entry, window, true)
+	end := e.spec.timeOf(window)
+	r := Result[K, Out]{Key: entry.Key, Start: end.Add(-e.spec.span), End: end, Value: e.result(entry, end), Partial: true}
 	e.older.Unfold(entry.Word, int64(r.Start)) // the window is still open to events
 	return r, true
 }

@@ -144,12 +144,8 @@ func (e *sessionEngine[K, In, Acc, Out]) remove(entry *keytable.Entry[K, session
 	e.older.Remove(&entry.Word, n.Time)
 }
 
-func (e *sessionEngine[K, In, Acc, Out]) result(entry *keytable.Entry[K, session[Acc]], s *session[Acc], partial bool) Result[K, Out] {
-	return Result[K, Out]{Key: entry.Key, Start: s.start, End: s.end, Value: e.ops.Result(&s.acc), Partial: partial}
-}
-
 func (e *sessionEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, session[Acc]], s *session[Acc], partial bool) {
-	e.emit(e.result(entry, s, partial))
+	e.emit(entry.Key, s.start, s.end, e.ops.Result(&s.acc), partial)
 }
 
 // fireOlder emits the sessions of the tree that end by mark, and returns the
@@ -186,7 +182,8 @@ func (e *sessionEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {
 	if entry == nil {
 		return Result[K, Out]{}, false
 	}
-	return e.result(entry, e.fireOlder(entry, dawn, false), true), true
+	s := e.fireOlder(entry, dawn, false)
+	return Result[K, Out]{Key: entry.Key, Start: s.start, End: s.end, Value: e.ops.Result(&s.acc), Partial: true}, true
 }
 
 func (e *sessionEngine[K, In, Acc, Out]) delete(key K) bool {

@@ -31,6 +31,7 @@ type Keyed[K comparable, In, Out any] struct {
 	timed      bool               // events need timestamps
 	follows    bool               // and they move the watermark
 	closed     bool
+	reach      int // how far a chunk looks ahead: little after one that a window's end cut short
 
 	// What goes to the engine is staged here, since a local would escape.
 	chunk events[In]
@@ -84,6 +85,7 @@ func (k *Keyed[K, In, Out]) Shard(emit func(Result[K, Out])) *Keyed[K, In, Out] 
 		core:       core[K, In, Out]{spec: k.spec, options: k.options, keysHeld: k.keysHeld, watermark: dawn},
 		aggregator: k.aggregator,
 		newEngine:  k.newEngine,
+		reach:      maxRun,
 		hasher:     keyhash.New[K](),
 		timed:      k.spec.kind != KindCount || k.options.IdleTimeout > 0,
 	}

@@ -38,9 +38,10 @@ func (k *Keyed[K, In, Out]) Add(key K, t Time, value In) error {
 	k.engine.addRun(key, &k.one.events)
 	clear(k.one.value[:])
 	if k.follows {
-		k.Advance(t.Add(-k.options.Watermark.lag))
+		k.watermark = max(k.watermark, t.Add(-k.options.Watermark.lag))
 	}
-	k.settle(dawn)
+	k.Advance(k.watermark)
+	k.deliver()
 	return nil
 }
 
@@ -112,12 +113,13 @@ func (k *Keyed[K, In, Out]) check(keys []K, times, marks []Time, values []In) er
 func (k *Keyed[K, In, Out]) addChunk(keys []K, rest *events[In]) int {
 	chunk, horizon := &k.chunk, k.engine.horizon()
 	*chunk = *rest
-	run := leadingRun(keys[:min(len(keys), maxRun)])
+	run := leadingRun(keys[:min(len(keys), k.reach)])
 	if run >= minRun {
 		chunk.limit(run)
 	} else {
-		chunk.limit(keytable.MaxBatch)
+		chunk.limit(min(keytable.MaxBatch, k.reach))
 	}
+	offered := len(chunk.values)
 	after := chunk.mark(len(chunk.values) - 1)
 	if k.follows {
 		after = k.follow(chunk, horizon)
@@ -128,13 +130,17 @@ func (k *Keyed[K, In, Out]) addChunk(keys []K, rest *events[In]) int {
 	}
 	n := len(chunk.values)
 	k.accepted += uint64(n)
+	if k.reach = min(2*k.reach, maxRun); n < offered {
+		k.reach = min(2*n+minRun, maxRun)
+	}
 	if run >= n {
 		k.engine.addRun(keys[0], chunk)
 	} else {
 		k.engine.addMixed(keys[:n], chunk)
 	}
 	*chunk = events[In]{}
-	k.settle(after)
+	k.Advance(after)
+	k.deliver()
 	return n
 }
 
@@ -158,12 +164,6 @@ func (k *Keyed[K, In, Out]) follow(chunk *events[In], horizon Time) Time {
 	chunk.marks = marks
 	chunk.limit(len(marks))
 	return mark
-}
-
-// settle ends an add: it moves time to t and delivers what is waiting.
-func (k *Keyed[K, In, Out]) settle(t Time) {
-	k.Advance(t)
-	k.deliver()
 }
 
 // leadingRun returns how many times the first key stands at the start.

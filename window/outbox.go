@@ -23,8 +23,12 @@ func (o *outbox[T]) drain() {
 	o.items, o.next = o.items[:0], 0
 }
 
-func (c *core[K, In, Out]) emit(r Result[K, Out]) {
-	c.results.items = append(c.results.items, r)
+// emit adds a result to the outbox, field by field: copying a struct that has
+// just been built makes the CPU wait for its stores.
+func (c *core[K, In, Out]) emit(key K, start, end Time, value Out, partial bool) {
+	c.results.items = append(c.results.items, Result[K, Out]{})
+	r := &c.results.items[len(c.results.items)-1]
+	r.Key, r.Start, r.End, r.Value, r.Partial = key, start, end, value, partial
 	c.results.total++
 	c.waiting++
 }
@@ -61,9 +65,10 @@ func (c *core[K, In, Out]) drain() {
 	c.delivering = true
 	defer func() { c.delivering = false }()
 	for len(c.results.items)+len(c.late.items)+len(c.overCap.items) > 0 {
-		c.results.drain()
-		c.late.drain()
-		c.overCap.drain()
+		if c.results.drain(); len(c.late.items)+len(c.overCap.items) > 0 {
+			c.late.drain()
+			c.overCap.drain()
+		}
 	}
 	c.waiting = 0
 }

@@ -87,6 +87,11 @@ func (x *index) candidate(hash uint64, from uint) (id uint32, next uint) {
 	return 0, 0
 }
 
+func (x *index) guessOne(hash uint64) uint32 {
+	buckets, at := x.home(hash)
+	return buckets[at].likeliest(hash)
+}
+
 // guess sets ids[i] to the likeliest id for hashes[i].
 func (x *index) guess(ids []uint32, hashes []uint64) {
 	segments, shift, ids := x.segments, x.shift&63, ids[:len(hashes)]

@@ -46,7 +46,7 @@ type Table[K comparable, V any] struct {
 // New returns an empty table.
 func New[K comparable, V any]() *Table[K, V] {
 	t := &Table[K, V]{index: newIndex(), hasher: keyhash.New[K](), text: newTextStore[K]()}
-	t.entries.Reach(0)
+	t.entries.Reach(1)
 	return t
 }
 
@@ -68,7 +68,16 @@ func (t *Table[K, V]) All() iter.Seq[*Entry[K, V]] {
 }
 
 // Find returns the entry of key, or nil.
-func (t *Table[K, V]) Find(key K) *Entry[K, V] { return t.probe(key, t.hasher.Hash(key)) }
+func (t *Table[K, V]) Find(key K) *Entry[K, V] {
+	if e := t.entries.At(1); t.last == 1 && e.Key == key && e.id == 1 { // the only key needs no hash
+		return e
+	}
+	hash := t.hasher.Hash(key)
+	if e := t.entries.At(t.guessOne(hash)); e.Key == key && e.id != 0 {
+		return e
+	}
+	return t.probe(key, hash)
+}
 
 func (t *Table[K, V]) probe(key K, hash uint64) *Entry[K, V] {
 	for id, from := t.candidate(hash, 0); id != 0; id, from = t.candidate(hash, from) {
