@@ -11,13 +11,13 @@ import (
 // largeRows set ten million keys against one million: an event may take twice as long.
 func largeRows() []row {
 	return []row{
-		{id: "large/scale/count", optional: true, speedup: 0.5, build: scale(func(int) window.Spec { return window.TumblingCount(1000) })},
-		{id: "large/scale/time", optional: true, speedup: 0.5, build: scale(func(events int) window.Spec { return window.TumblingDuration(time.Duration(events)) })},
+		{id: "large/scale/count", optional: true, speedup: 0.5, build: tenfold(func(int) window.Spec { return window.TumblingCount(1000) })},
+		{id: "large/scale/time", optional: true, speedup: 0.5, build: tenfold(func(events int) window.Spec { return window.TumblingDuration(time.Duration(events)) })},
 	}
 }
 
-// scale steps two events a key at a time, which is a whole window by time.
-func scale(spec func(events int) window.Spec) func(*match) error {
+// tenfold steps two events a key at a time, which is a whole window by time.
+func tenfold(spec func(events int) window.Spec) func(*match) error {
 	return func(m *match) (err error) {
 		side := func(name string, distinct int) *contestant {
 			events, emitted := newTraffic(2*distinct, distinct), false
