@@ -36,7 +36,7 @@ var table = map[string][]fault{
 		{"Add keeps its value", "window/keyed_add.go", statement, "clear(k.one.value[:])", ""},
 		{"dropped pane keeps pointers", "internal/timeline/panes.go", statement, "p.ops.Release(&n.Value)", ""},
 		{"tree nodes are not reused", "internal/timeline/forest.go", statement, "n.left, f.free = f.free, id", ""},
-		{"new half keeps the old fold", "internal/pane/slider.go", statement, "s.reset(h.folds[filled:])", ""},
+		{"new half keeps the old fold", "internal/pane/merger.go", statement, "m.ops.Reset(&folds[filled])", ""},
 		{"freed ring keeps pointers", "internal/pane/pool.go", condition, "drop != nil", "false"},
 	},
 	"batch": {
