@@ -10,8 +10,8 @@ import (
 )
 
 type trade struct {
-	at          window.Time
-	price, size int64
+	price int64
+	_     [2]int64 // its other fields
 }
 
 // ownStats is a user's aggregator, with no fast path.
@@ -46,9 +46,8 @@ func countCells() []row {
 		countFamily("struct", false, aggregate.Field(price, aggregate.Max[int64]()), trades, newTopPrice))
 }
 
-// counter is a count window by hand.
-// It takes one value at a time in a single loop, which is the best that a loop
-// over an inlined Add could come to, so it is the rival of Add as well.
+// counter is a count window by hand. It takes one value at a time in a single
+// loop, which is the best that an inlined Add could do, so it is Add's rival too.
 type counter[In, Out any] interface {
 	AddBatch(dst []Out, values []In) []Out
 }
