@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -167,4 +169,18 @@ func TestTheReportKeepsKeysAndNamesAsText(t *testing.T) {
 	assert.Contains(t, html, "Replay of a&amp;b.csv")
 	assert.Equal(t, 2, strings.Count(html, "<svg"))
 	assert.NotRegexp(t, `<script|quiet|src=|href=`, html)
+}
+
+func TestDistinctInALongCountWindowTakesMemoryForItsEventsOnly(t *testing.T) {
+	const rows = 4000
+	input := []byte("v\n")
+	for i := range rows {
+		input = append(strconv.AppendInt(input, int64(i), 10), '\n')
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	o := succeed(t, string(input), "replay - --window 2000/4 --value v --agg distinct")
+	runtime.ReadMemStats(&after)
+	assert.Contains(t, o.stdout, `"distinct":2000`)
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(30<<20))
 }

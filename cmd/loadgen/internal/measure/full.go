@@ -5,6 +5,7 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/cmd/loadgen/internal/cell"
+	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/window"
 )
 
@@ -103,6 +104,9 @@ func NewFull(list List) aggregate.Aggregator[Value, State, Results] {
 }
 
 func (f *full) String() string { return "loadgen.full(" + f.list.String() + ")" }
+
+// Traits keeps a long sliding count window from holding a set for each of its suffixes.
+func (f *full) Traits() fold.Traits { return fold.Traits{Unbounded: f.distinct != nil} }
 
 func (f *full) Init(s *State) {
 	s.Tally, s.Text = Tally{}, s.Text[:0]
