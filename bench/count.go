@@ -101,30 +101,31 @@ func addEach(w *window.Count[int64, int64], results, values []int64) int {
 
 // worstAdd times every Add of two laps of a ring of a million. Each counts at
 // its best of three replays, which removes interrupts but keeps the window's
-// own slow steps.
+// own slow steps. The input and the timings are small, so that they do not push
+// the ring out of the cache.
 func worstAdd(m *match) error {
 	const size = 1 << 20
-	w, values := must(window.NewCount(window.SlidingCount(size, 1), aggregate.Max[int64]())), randomValues[int64](2*size)
-	if got := w.AddBatch(nil, values); got[len(got)-1] != slices.Max(values[size:]) {
+	w, values := must(window.NewCount(window.SlidingCount(size, 1), aggregate.Max[int64]())), randomValues[int64](cachedValues)
+	if got := w.AddBatch(nil, slices.Repeat(values, 2*size/cachedValues)); got[len(got)-1] != slices.Max(values) {
 		return errors.New("max gives a wrong result")
 	}
-	best, epoch := make([]int32, len(values)), time.Now()
+	best, epoch := make([]uint16, 2*size), time.Now()
 	m.add(&contestant{
 		name: "max",
 		step: func() int {
 			for i := range best {
-				best[i] = math.MaxInt32
+				best[i] = math.MaxUint16
 			}
 			for range 3 {
-				for i, v := range values {
-					start := time.Since(epoch)
+				for i := range best {
+					v, start := values[i%cachedValues], time.Since(epoch)
 					w.Add(v)
-					best[i] = min(best[i], int32(min(time.Since(epoch)-start, time.Second)))
+					best[i] = uint16(min(time.Duration(best[i]), time.Since(epoch)-start))
 				}
 			}
-			return 3 * len(values)
+			return 3 * len(best)
 		},
-		figure: func() float64 { return float64(slices.Max(best) - clockCost(epoch)) },
+		figure: func() float64 { return float64(int32(slices.Max(best)) - clockCost(epoch)) },
 	}, yardstick())
 	return nil
 }
