@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/go-analyze/charts"
 )
@@ -16,7 +17,7 @@ func writeChart(path string, rows []row, results []result) error {
 	var ratios []float64
 	for i, r := range slices.Backward(results) {
 		if rows[i].speedup > 1 {
-			labels = append(labels, fmt.Sprintf("%s  vs %s", r.ID, r.Against))
+			labels = append(labels, r.ID+strings.Repeat("\u00a0", 5)) // room for a viewer's wider font
 			ratios = append(ratios, math.Log2(r.AgainstNs/r.Ns))
 		}
 	}
@@ -26,10 +27,10 @@ func writeChart(path string, rows []row, results []result) error {
 	times := func(log float64) string { return round(math.Exp2(log)) + "×" }
 	most := math.Ceil(slices.Max(ratios) + 0.3)
 	option := charts.NewBarChartOptionWithData([][]float64{ratios})
-	option.Horizontal, option.Title.Text, option.CategoryAxis.Labels = true, "Times as fast as the alternative (logarithmic)", labels
+	option.Horizontal, option.Title.Text, option.CategoryAxis.Labels = true, "Times as fast as each row's rival (logarithmic)", labels
 	option.ValueAxis = []charts.ValueAxisOption{{Min: new(0.0), Max: &most, LabelCount: int(most) + 1, ValueFormatter: times}}
 	option.SeriesList[0].Label = charts.SeriesLabel{Show: new(true), ValueFormatter: times}
-	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: 900, Height: 110 + 30*len(ratios)})
+	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: 860, Height: 110 + 30*len(ratios)})
 	if err := painter.BarChart(option); err != nil {
 		return err
 	}
