@@ -45,6 +45,7 @@ func TestSnippetsAreCompiled(t *testing.T) {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	for path, page := range files(t, `\.md$`) {
+		page = regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(page, "code")
 		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`).FindAllStringSubmatch(page, -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(path), link[1]))
 			require.NoError(t, err, path)
