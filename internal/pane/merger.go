@@ -61,7 +61,7 @@ func (m *merger[In, Acc, Out]) Start(c *Cell[Acc]) {
 
 func (m *merger[In, Acc, Out]) Run(dst []Out, c *Cell[Acc], values []In) []Out {
 	for len(values) > 0 {
-		if len(values) >= 2*m.Slide && m.panes != nil && startsSlide(&m.geometry, c) {
+		if len(values)/2 >= m.Slide && m.panes != nil && startsSlide(&m.geometry, c) {
 			slides := min(len(values)/m.Slide, len(m.panes)/m.perSlide)
 			dst = extend(dst, slides)
 			m.slides(dst[len(dst)-slides:], c, values)
