@@ -101,31 +101,30 @@ func addEach(w *window.Count[int64, int64], results, values []int64) int {
 
 // worstAdd times every Add of two laps of a ring of a million. Each counts at
 // its best of three replays, which removes interrupts but keeps the window's
-// own slow steps. The input and the timings are small, so that they do not push
-// the ring out of the cache.
+// own slow steps.
 func worstAdd(m *match) error {
 	const size = 1 << 20
-	w, values := must(window.NewCount(window.SlidingCount(size, 1), aggregate.Max[int64]())), randomValues[int64](cachedValues)
-	if got := w.AddBatch(nil, slices.Repeat(values, 2*size/cachedValues)); got[len(got)-1] != slices.Max(values) {
+	w, values := must(window.NewCount(window.SlidingCount(size, 1), aggregate.Max[int64]())), randomValues[int64](2*size)
+	if got := w.AddBatch(nil, values); got[len(got)-1] != slices.Max(values[size:]) {
 		return errors.New("max gives a wrong result")
 	}
-	best, epoch := make([]uint16, 2*size), time.Now()
+	best, epoch := make([]int32, len(values)), time.Now()
 	m.add(&contestant{
 		name: "max",
 		step: func() int {
 			for i := range best {
-				best[i] = math.MaxUint16
+				best[i] = math.MaxInt32
 			}
 			for range 3 {
-				for i := range best {
-					v, start := values[i%cachedValues], time.Since(epoch)
+				for i, v := range values {
+					start := time.Since(epoch)
 					w.Add(v)
-					best[i] = uint16(min(time.Duration(best[i]), time.Since(epoch)-start))
+					best[i] = min(best[i], int32(min(time.Since(epoch)-start, time.Second)))
 				}
 			}
-			return 3 * len(best)
+			return 3 * len(values)
 		},
-		figure: func() float64 { return float64(int32(slices.Max(best)) - clockCost(epoch)) },
+		figure: func() float64 { return float64(slices.Max(best) - clockCost(epoch)) },
 	}, yardstick())
 	return nil
 }
