@@ -33,7 +33,7 @@ func (s *secret) text(key string) uint64 {
 	var x, y uint64
 	switch raw, n := unsafe.Slice(unsafe.StringData(key), len(key)), len(key); {
 	case n > 16 || n < 4:
-		return maphash.Comparable(s.seed, key)
+		return maphash.Bytes(s.seed, raw) // Comparable would allocate under the purego tag
 	case n >= 8:
 		x, y = binary.LittleEndian.Uint64(raw), binary.LittleEndian.Uint64(raw[n-8:])
 	default:
