@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
-	github.com/sash/sash v0.0.0-20270103043334-54001ed047e3
+	github.com/sash/sash v0.0.0-20270103043451-11de1a100a3f
 	github.com/stretchr/testify v1.12.1
 )
 
