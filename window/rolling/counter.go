@@ -22,7 +22,7 @@ func (c *Counter) Add(n int64) {
 	_ = c.series.record(byClock, n) // only a caller's time is refused
 }
 
-// AddAt adds n at t. It refuses a time that is out of range or has expired.
+// AddAt adds n at t. It refuses a time that is out of range, expired or in the future.
 func (c *Counter) AddAt(t window.Time, n int64) error {
 	return c.series.record(stamp{int64(t), true}, n)
 }
@@ -36,7 +36,8 @@ func (c *Counter) SumAt(t window.Time) (int64, bool) { return c.series.result(re
 // Rate returns the sum a second, over the time that the window covers, or false
 // if it has no data or covers no time. Time before the Counter was made or reset
 // does not count. If the caller's times are not the present, nor does time before
-// the earliest of them.
+// the earliest of them. A Counter that is a moment old makes a high rate of one
+// record, so hold a limit against [Counter.Sum].
 func (c *Counter) Rate() (float64, bool) { return c.rate(byClock) }
 
 // RateAt is [Counter.Rate] at t.

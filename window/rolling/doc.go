@@ -16,6 +16,9 @@
 // joins its own bucket, or is refused with [ErrExpired] once that has left, and
 // a read before the newest bucket is a read at its start.
 //
+// A time in the future is refused with [ErrFuture], if its bucket starts later
+// than the clock plus a tenth of the window: at least 1 s, at most 5 min.
+//
 // # Concurrency
 //
 // Each record takes effect whole, at one instant during its call, and none is

@@ -72,3 +72,23 @@ func ExampleMap() {
 	// /cart 2
 	// /pay 1
 }
+
+func ExampleMap_Overflow() {
+	calls, err := rolling.NewMap[string, rolling.Counter](window.SlidingDuration(time.Minute, time.Second),
+		rolling.MapOptions{MaxKeys: 100_000})
+	if err != nil {
+		log.Fatal(err)
+	}
+	allow := func(customer string) bool { // 2 calls a minute, refused ones included
+		counter := calls.Get(customer)
+		counter.Add(1)
+		sum, _ := counter.Sum()
+		return sum <= 2
+	}
+	fmt.Println(allow("ann"), allow("ann"), allow("ann"), allow("bob"))
+	_, full := calls.Overflow().Sum()
+	fmt.Println("full:", full)
+	// Output:
+	// true true false true
+	// full: false
+}

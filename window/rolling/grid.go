@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"github.com/sash/sash/window"
 )
@@ -12,8 +13,12 @@ import (
 // MaxBuckets is the most buckets in a duration. Each read visits them all.
 const MaxBuckets = 100_000
 
-// ErrExpired refuses a value whose time has already left the window.
-var ErrExpired = errors.New("rolling: the time has left the window")
+// The reasons for which a caller's time is refused.
+var (
+	ErrExpired = errors.New("rolling: the time has left the window")
+	// ErrFuture keeps one bad timestamp from moving the window away from all good ones.
+	ErrFuture = errors.New("rolling: the time is ahead of the clock")
+)
 
 // grid cuts time into buckets, of which a window is the newest count.
 type grid struct {
@@ -52,6 +57,12 @@ func floorDiv(a, b int64) (quotient, remainder int64) {
 
 // oldest returns the start of the window whose newest bucket starts at newest.
 func (g *grid) oldest(newest int64) int64 { return newest - (g.count-1)*g.width }
+
+// tolerance is how far ahead of the clock a bucket may start. It allows for other
+// machines' clocks, and for the second by which ours may trail the wall clock.
+func (g *grid) tolerance() int64 {
+	return min(max(g.count*g.width/10, int64(time.Second)), int64(5*time.Minute))
+}
 
 // never is before every valid time.
 const never = math.MinInt64

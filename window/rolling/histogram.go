@@ -30,7 +30,7 @@ func (h *Histogram[T]) Add(v T) {
 	_ = h.series.record(byClock, v) // only a caller's time is refused
 }
 
-// AddAt records v at t. It refuses a time that is out of range or has expired.
+// AddAt records v at t. It refuses a time that is out of range, expired or in the future.
 func (h *Histogram[T]) AddAt(t window.Time, v T) error {
 	return h.series.record(stamp{int64(t), true}, v)
 }

@@ -1,8 +1,10 @@
 package rolling
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"math"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -29,10 +31,14 @@ type Map[K comparable, V any] struct {
 	build   func(v *V, in *setting) tenant
 	newest  atomic.Int64 // of the callers' times
 
+	maxKeys  int
+	overflow *entry[K, V] // in no ring, so never evicted
+
 	// Entries come and go only under mu, so there each has a live tenant.
 	mu      sync.Mutex
 	setting *setting
 	turn    *entry[K, V] // the next to be swept, in a ring of them all
+	keys    int          // in that ring
 }
 
 // MapOptions tunes a [Map].
@@ -40,23 +46,30 @@ type MapOptions struct {
 	// IdleTimeout is how long a [Ratio] of the last N calls is kept after its last
 	// call. It is needed with a count spec, and refused with a duration.
 	IdleTimeout time.Duration
+	// MaxKeys caps the keys held at once, unless it is 0. Keys that find no room
+	// share [Map.Overflow], so a flood of new ones pushes out none that is in use.
+	MaxKeys int
 }
 
 // NewMap returns an empty map, as in NewMap[string, Counter](spec). It takes at
 // most one MapOptions. It refuses a key type that holds a float or an interface,
 // since such a key can be unequal to itself.
 func NewMap[K comparable, V any, P Statistic[V]](spec window.Spec, options ...MapOptions) (*Map[K, V], error) {
-	in, hasher := newSetting(spec), keyhash.New[K]()
+	var o MapOptions
 	if len(options) > 1 {
 		return nil, fmt.Errorf("rolling: got %d MapOptions, want at most one", len(options))
 	} else if len(options) == 1 {
-		in.idle = options[0].IdleTimeout
+		o = options[0]
 	}
-	switch err, byCount := P(new(V)).init(in), spec.Kind() == window.KindCount; {
+	in, hasher, overflow := newSetting(spec), keyhash.New[K](), new(entry[K, V])
+	in.idle = o.IdleTimeout
+	switch err, byCount := P(&overflow.value).init(in), spec.Kind() == window.KindCount; {
 	case err != nil:
 		return nil, err
 	case !hasher.Regular():
 		return nil, fmt.Errorf("rolling: key type %v holds a float or an interface", reflect.TypeFor[K]())
+	case o.MaxKeys < 0:
+		return nil, fmt.Errorf("rolling: MaxKeys is %d, want 0 or more", o.MaxKeys)
 	case byCount && in.idle <= 0:
 		return nil, fmt.Errorf("rolling: IdleTimeout is %v, want above 0 with the count spec %q", in.idle, spec)
 	case !byCount && in.idle != 0:
@@ -64,19 +77,21 @@ func NewMap[K comparable, V any, P Statistic[V]](spec window.Spec, options ...Ma
 	}
 	m := &Map[K, V]{
 		entries: xsync.NewMapOfWithHasher[K, *entry[K, V]](func(key K, _ uint64) uint64 { return hasher.Hash(key) }),
-		clock:   in.clock, setting: in,
+		clock:   in.clock, setting: in, maxKeys: cmp.Or(o.MaxKeys, math.MaxInt), overflow: overflow,
 		build: func(v *V, in *setting) tenant {
 			_ = P(v).init(in) // the same setting passed above
 			return P(v).tenant()
 		},
 	}
 	m.newest.Store(never)
+	overflow.owner, overflow.tenant = m, P(&overflow.value).tenant()
+	overflow.tenant.moveInto(overflow) // so that its records, too, move time and sweep
 	return m, nil
 }
 
 // Get returns the statistic of key, adding the key if need be. The result stays
 // good if the key is forgotten: its calls then go to the key's next statistic,
-// at the cost of a lookup.
+// at the cost of a lookup. For a key that finds no room, it is [Map.Overflow].
 func (m *Map[K, V]) Get(key K) *V {
 	if e, ok := m.entries.Load(key); ok {
 		return &e.value
@@ -91,6 +106,10 @@ func (m *Map[K, V]) Lookup(key K) (*V, bool) {
 	}
 	return nil, false
 }
+
+// Overflow returns the statistic of all the keys that MaxKeys has left no room
+// for. It is no key: [Map.Len] and [Map.All] leave it out.
+func (m *Map[K, V]) Overflow() *V { return &m.overflow.value }
 
 // Len returns the number of keys that are not idle.
 func (m *Map[K, V]) Len() int {
@@ -122,6 +141,7 @@ func (m *Map[K, V]) Reset() {
 	for m.turn != nil {
 		m.evict(m.turn, endOfTime)
 	}
+	m.overflow.tenant.reset()
 	m.setting.origin = newOrigin(m.clock.Now())
 	m.newest.Store(never)
 }

@@ -76,11 +76,39 @@ func TestKeysOfRecordedTimesAreJudgedByThose(t *testing.T) {
 	assert.Equal(t, []string{"b"}, keysOf(m))
 }
 
-func TestAFarFutureTimeEvictsNoOtherKey(t *testing.T) {
-	m := must(rolling.NewMap[string, rolling.Counter](lastSeconds(600)))
-	require.NoError(t, m.Get("a").AddAt(window.At(time.Now()), 1))
-	require.NoError(t, m.Get("b").AddAt(window.MaxTime, 1))
-	assert.Equal(t, []string{"a", "b"}, keysOf(m))
+func TestATimeAheadOfTheClockEvictsNoOtherKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, now := must(rolling.NewMap[string, rolling.Counter](lastSeconds(1))), window.At(time.Now())
+		require.NoError(t, m.Get("a").AddAt(now, 1))
+		require.NoError(t, m.Get("b").AddAt(now.Add(time.Second), 1))
+		assert.Equal(t, []string{"a", "b"}, keysOf(m))
+	})
+}
+
+func TestKeysPastTheCapShareTheOverflow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := must(rolling.NewMap[string, rolling.Counter](lastSeconds(3), rolling.MapOptions{MaxKeys: 2}))
+		forgotten := m.Get("forgotten")
+		m.Delete("forgotten")
+		for _, key := range []string{"a", "b", "c", "d", "a"} {
+			m.Get(key).Add(1)
+		}
+		forgotten.Add(10)
+		assert.Equal(t, []string{"a", "b"}, keysOf(m))
+		assert.Equal(t, new(int64(2)), data(m.Get("a").Sum()))
+		assert.Equal(t, new(int64(12)), data(m.Overflow().Sum()))
+		m.Reset()
+		assert.Nil(t, data(m.Overflow().Sum()))
+	})
+}
+
+func TestAFullMapMakesRoomThoughOnlyTheOverflowIsRecordedTo(t *testing.T) {
+	m := must(rolling.NewMap[string, rolling.Counter](lastSeconds(3), rolling.MapOptions{MaxKeys: 1}))
+	require.NoError(t, m.Get("a").AddAt(second(0), 1))
+	require.NoError(t, m.Get("b").AddAt(second(3), 2))
+	require.NoError(t, m.Get("b").AddAt(second(3), 4))
+	assert.Equal(t, []string{"b"}, keysOf(m))
+	assert.Equal(t, new(int64(2)), data(m.Overflow().SumAt(second(3))))
 }
 
 func TestTheLastCallsOfAKeyGoAfterTheIdleTimeout(t *testing.T) {

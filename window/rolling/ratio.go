@@ -54,8 +54,8 @@ func (r *Ratio) Add(failed bool) {
 	_ = r.series.record(byClock, failures(failed)) // only a caller's time is refused
 }
 
-// AddAt records a call at t. It refuses a time that is out of range or has
-// expired, except under a count spec, where time plays no part.
+// AddAt records a call at t. It refuses a time that is out of range, expired
+// or in the future, except under a count spec, where time plays no part.
 func (r *Ratio) AddAt(t window.Time, failed bool) error {
 	if r.last != nil {
 		r.last.add(failed)

@@ -134,7 +134,7 @@ func TestARateIsRightFromTheStart(t *testing.T) {
 }
 
 func TestARateOfRecordedTimesStartsWithTheEarliest(t *testing.T) {
-	for _, start := range []window.Time{second(0.5), window.MaxTime.Add(-time.Hour)} {
+	for _, start := range []window.Time{second(0.5), window.MinTime.Add(time.Hour)} {
 		c := must(rolling.NewCounter(lastSeconds(10)))
 		require.NoError(t, c.AddAt(start.Add(time.Second), 4))
 		assert.Nil(t, data(c.RateAt(start.Add(time.Second))), "no time is covered")
@@ -143,7 +143,7 @@ func TestARateOfRecordedTimesStartsWithTheEarliest(t *testing.T) {
 	}
 }
 
-// TestEachTypeMatchesAList starts at both ends of time too, and adds amounts that overflow a stripe.
+// TestEachTypeMatchesAList starts at the beginning of time too, and adds amounts that overflow a stripe.
 func TestEachTypeMatchesAList(t *testing.T) {
 	type record struct {
 		start window.Time
@@ -156,7 +156,7 @@ func TestEachTypeMatchesAList(t *testing.T) {
 		spec := window.SlidingDuration(time.Duration(width*count), time.Duration(width)).WithOffset(time.Duration(offset))
 		c, s, h, r := must(rolling.NewCounter(spec)), must(rolling.NewStats[int64](spec)), must(rolling.NewHistogram[int64](spec)), must(rolling.NewRatio(spec))
 		startOf := func(at window.Time) window.Time { return at - window.Time(((int64(at)-offset)%width+width)%width) }
-		now, reach := rapid.SampledFrom([]window.Time{window.MinTime, -50, window.MaxTime - 60}).Draw(t, "start"), window.Time(width*(count-1))
+		now, reach := rapid.SampledFrom([]window.Time{window.MinTime, -50}).Draw(t, "start"), window.Time(width*(count-1))
 		var records []record
 		newest := window.MinTime - 1000
 		for range 60 {
@@ -216,14 +216,32 @@ func TestTurnoversWrapWithoutHarm(t *testing.T) {
 }
 
 func TestAnyTimeMayBeReadAndNoneOutOfRangeRecorded(t *testing.T) {
-	c := must(rolling.NewCounter(window.SlidingDuration(window.MaxDuration, window.MaxDuration/2)))
-	for _, at := range []window.Time{window.MinTime, window.MaxTime} {
-		for _, bad := range []window.Time{math.MinInt64, window.MinTime - 1, window.MaxTime + 1, math.MaxInt64} {
-			assert.ErrorContains(t, c.AddAt(bad, 1), "out of range")
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(window.MaxTime.Time()))
+		c := must(rolling.NewCounter(window.SlidingDuration(window.MaxDuration, window.MaxDuration/2)))
+		for _, at := range []window.Time{window.MinTime, window.MaxTime} {
+			require.NoError(t, c.AddAt(at, 7))
+			for _, bad := range []window.Time{math.MinInt64, window.MinTime - 1, window.MaxTime + 1, math.MaxInt64} {
+				assert.ErrorContains(t, c.AddAt(bad, 1), "out of range")
+			}
+			assert.Equal(t, new(int64(7)), data(c.SumAt(math.MinInt64)))
+			assert.Nil(t, data(c.SumAt(math.MaxInt64)))
 		}
-		require.NoError(t, c.AddAt(at, 7))
-		assert.Equal(t, new(int64(7)), data(c.SumAt(math.MinInt64)))
-		assert.Nil(t, data(c.SumAt(math.MaxInt64)))
+	})
+}
+
+func TestATimeInTheFutureIsRefusedAndMovesNothing(t *testing.T) {
+	for size, tolerance := range map[time.Duration]time.Duration{3: time.Second, 100: 10 * time.Second, 86400: 5 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			c, now := must(rolling.NewCounter(lastSeconds(size))), window.At(time.Now())
+			for range 2 { // as the first record, and as a later one
+				assert.Equal(t, rolling.ErrFuture, c.AddAt(window.MaxTime, 100))
+				assert.Equal(t, rolling.ErrFuture, c.AddAt(now.Add(tolerance+time.Second), 100))
+				require.NoError(t, c.AddAt(now, 1))
+			}
+			require.NoError(t, c.AddAt(now.Add(tolerance+time.Second-1), 1))
+			assert.Equal(t, new(int64(3)), data(c.Sum()))
+		})
 	}
 }
 
@@ -279,6 +297,7 @@ func TestBadSpecsAreRefusedByName(t *testing.T) {
 		`spec "5/1"`:                             refusal(rolling.NewMap[int, rolling.Counter](window.SlidingCount(5, 1))),
 		"IdleTimeout is 0s, want above 0":        refusal(rolling.NewMap[int, rolling.Ratio](window.SlidingCount(5, 1))),
 		"IdleTimeout is 1ns, want 0":             refusal(rolling.NewMap[int, rolling.Ratio](lastSeconds(1), rolling.MapOptions{IdleTimeout: 1})),
+		"MaxKeys is -1":                          refusal(rolling.NewMap[int, rolling.Ratio](lastSeconds(1), rolling.MapOptions{MaxKeys: -1})),
 		"got 2 MapOptions":                       refusal(rolling.NewMap[int, rolling.Ratio](lastSeconds(1), rolling.MapOptions{}, rolling.MapOptions{})),
 	} {
 		assert.ErrorContains(t, err, want)

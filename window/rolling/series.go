@@ -98,6 +98,8 @@ func (s *series[In, Acc, Out]) add(at stamp, v In) (turned bool, err error) {
 	start, place := s.locate(at.time)
 	b := &s.buckets[place]
 	switch turned = s.newest == nil || start > s.newest.start; {
+	case turned && at.byCaller && start > s.clock.Now()+s.tolerance():
+		return false, ErrFuture
 	case turned:
 		s.shut()
 		s.newest, s.moved = b, at

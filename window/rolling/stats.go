@@ -27,7 +27,7 @@ func (s *Stats[T]) Add(v T) {
 	_ = s.series.record(byClock, v) // only a caller's time is refused
 }
 
-// AddAt records v at t. It refuses a time that is out of range or has expired.
+// AddAt records v at t. It refuses a time that is out of range, expired or in the future.
 func (s *Stats[T]) AddAt(t window.Time, v T) error { return s.series.record(stamp{int64(t), true}, v) }
 
 // Summary returns the statistics of the window, or false if it has no data.

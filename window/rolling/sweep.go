@@ -41,6 +41,10 @@ func (m *Map[K, V]) findLocked(key K, create bool) *entry[K, V] {
 		return e
 	}
 	m.sweep(2) // more than one, so that sweeping outruns adding
+	if m.keys == m.maxKeys {
+		return m.overflow
+	}
+	m.keys++
 	e = &entry[K, V]{key: key, owner: m}
 	e.tenant = m.build(&e.value, m.setting)
 	if e.tenant.moveInto(e); m.turn == nil {
@@ -85,6 +89,7 @@ func (m *Map[K, V]) evict(e *entry[K, V], when times) bool {
 		pause.At("rolling evicted")
 	}
 	m.entries.Delete(e.key)
+	m.keys--
 	if e.next == e {
 		m.turn = nil
 	} else if m.turn == e {

@@ -27,6 +27,7 @@ type tenant interface {
 	moveInto(h home)
 	// evict does so if the tenant is idle at the given times.
 	evict(when times) bool
+	reset()
 }
 
 // A home is a key of a Map as its tenant sees it. The tenant holds no lock when it calls.
