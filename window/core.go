@@ -1,6 +1,7 @@
 package window
 
 import (
+	"math"
 	"sync/atomic"
 
 	"github.com/sash/sash/ring"
@@ -37,6 +38,22 @@ func (c *core[K, In, Out]) scheduleBy(id uint32, tick int64) {
 	if deadline, ok := c.timers.Deadline(id); !ok || tick < deadline {
 		c.schedule(id, tick)
 	}
+}
+
+// nextTimer unsets and returns the earliest timer that is due. If there is none
+// it sets due.
+func (c *core[K, In, Out]) nextTimer() (id uint32, tick int64, ok bool) {
+	now := c.spec.tickAt(c.watermark)
+	if c.closing {
+		now = math.MaxInt64
+	}
+	if id, tick, ok = c.timers.Expire(now); !ok {
+		c.due = never
+		if tick, ok := c.timers.Next(); ok {
+			c.due = c.spec.timeOf(tick)
+		}
+	}
+	return id, tick, ok
 }
 
 // takeKey reports whether there is room for a key beside held, and takes it.

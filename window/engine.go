@@ -20,8 +20,9 @@ type engine[K comparable, In, Out any] interface {
 	addRun(key K, batch *events[In])
 	addMixed(keys []K, batch *events[In])
 	horizon() Time
-	// expire handles the timer of the key with the given id.
-	expire(id uint32, tick int64)
+	// expire does a short stretch of what is due. Once nothing is, it sets due
+	// and returns false.
+	expire() (more bool)
 	current(key K) (Result[K, Out], bool)
 	delete(key K) bool
 	// close flushes the keys that no timer will.

@@ -100,10 +100,14 @@ func (e *batchEngine[K, In, Acc, Out]) fireEarly(entry *keytable.Entry[K, batchS
 	e.schedule(entry.ID(), int64(e.watermark))
 }
 
-func (e *batchEngine[K, In, Acc, Out]) expire(id uint32, _ int64) {
-	entry := e.table.At(id)
-	e.fire(entry, e.closing)
-	e.forget(entry)
+func (e *batchEngine[K, In, Acc, Out]) expire() bool {
+	id, _, ok := e.nextTimer()
+	if ok {
+		entry := e.table.At(id)
+		e.fire(entry, e.closing)
+		e.forget(entry)
+	}
+	return ok
 }
 
 func (e *batchEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {

@@ -135,12 +135,17 @@ func (e *countEngine[K, In, Acc, Out]) remove(entry *keytable.Entry[K, pane.Cell
 	e.forget(entry)
 }
 
-func (e *countEngine[K, In, Acc, Out]) expire(id uint32, tick int64) {
+func (e *countEngine[K, In, Acc, Out]) expire() bool {
+	id, tick, ok := e.nextTimer()
+	if !ok {
+		return false
+	}
 	if deadline := int64(*e.deadlines.At(id)); deadline > tick {
 		e.schedule(id, deadline)
-		return
+	} else {
+		e.remove(e.table.At(id))
 	}
-	e.remove(e.table.At(id))
+	return true
 }
 
 func (e *countEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {

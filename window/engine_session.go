@@ -173,8 +173,12 @@ func (e *sessionEngine[K, In, Acc, Out]) fireUntil(entry *keytable.Entry[K, sess
 	e.forget(entry)
 }
 
-func (e *sessionEngine[K, In, Acc, Out]) expire(id uint32, tick int64) {
-	e.fireUntil(e.table.At(id), Time(tick), e.closing)
+func (e *sessionEngine[K, In, Acc, Out]) expire() bool {
+	id, tick, ok := e.nextTimer()
+	if ok {
+		e.fireUntil(e.table.At(id), Time(tick), e.closing)
+	}
+	return ok
 }
 
 func (e *sessionEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {

@@ -18,21 +18,14 @@ func (e *events[In]) mark(i int) Time {
 	return e.marks[i]
 }
 
-// limit keeps at most the first n events.
-func (e *events[In]) limit(n int) {
-	e.values, e.times, e.marks = head(e.values, n), head(e.times, n), head(e.marks, n)
-}
-
-func head[T any](s []T, n int) []T { return s[:min(n, len(s))] }
-
-// skip drops the first n events.
-func (e *events[In]) skip(n int) {
-	e.values = e.values[n:]
-	if len(e.times) > 1 {
-		e.times = e.times[n:]
+// cut sets e to events i to j of all.
+func (e *events[In]) cut(all *events[In], i, j int) {
+	e.values, e.times, e.marks = all.values[i:j], all.times, all.marks
+	if len(all.times) > 1 {
+		e.times = all.times[i:j]
 	}
-	if len(e.marks) > 0 {
-		e.marks = e.marks[n:]
+	if len(all.marks) > 0 {
+		e.marks = all.marks[i:j]
 	}
 }
 
@@ -47,7 +40,18 @@ func (e *events[In]) within(i int, start, end Time) int {
 			return len(e.times)
 		}
 	}
-	for i < len(e.times) && uint64(e.times[i]-start) < uint64(end-start) {
+	return i + firstOutside(e.times[i:], start, end)
+}
+
+// firstOutside returns the index of the first time outside [start, end), or len(times).
+func firstOutside(times []Time, start, end Time) (i int) {
+	width := uint64(end - start)
+	for ; i+4 <= len(times); i += 4 {
+		if t := times[i : i+4]; uint64(t[0]-start) >= width || uint64(t[1]-start) >= width || uint64(t[2]-start) >= width || uint64(t[3]-start) >= width {
+			break
+		}
+	}
+	for i < len(times) && uint64(times[i]-start) < width {
 		i++
 	}
 	return i

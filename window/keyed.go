@@ -3,7 +3,6 @@ package window
 import (
 	"errors"
 	"fmt"
-	"math"
 	"sync/atomic"
 
 	"github.com/sash/sash/aggregate"
@@ -31,11 +30,10 @@ type Keyed[K comparable, In, Out any] struct {
 	timed      bool               // events need timestamps
 	follows    bool               // and they move the watermark
 	closed     bool
-	reach      int // how far a chunk looks ahead: little after one that a window's end cut short
 
 	// What goes to the engine is staged here, since a local would escape.
 	chunk events[In]
-	marks []Time
+	marks []Time // for an engine without a horizon, if events move the watermark
 	one   struct {
 		time   [1]Time
 		value  [1]In
@@ -85,11 +83,11 @@ func (k *Keyed[K, In, Out]) Shard(emit func(Result[K, Out])) *Keyed[K, In, Out] 
 		core:       core[K, In, Out]{spec: k.spec, options: k.options, keysHeld: k.keysHeld, watermark: dawn},
 		aggregator: k.aggregator,
 		newEngine:  k.newEngine,
-		reach:      maxRun,
 		hasher:     keyhash.New[K](),
 		timed:      k.spec.kind != KindCount || k.options.IdleTimeout > 0,
 	}
-	if shard.follows = shard.timed && k.options.Watermark.follows; shard.follows {
+	shard.follows = shard.timed && k.options.Watermark.follows
+	if shard.follows && k.spec.kind != KindDuration {
 		shard.marks = make([]Time, maxRun)
 	}
 	shard.one.events = events[In]{times: shard.one.time[:], values: shard.one.value[:]}
@@ -126,7 +124,7 @@ func (k *Keyed[K, In, Out]) Watermark() Time { return k.watermark }
 
 // Due returns a watermark before which Advance emits nothing, for a caller
 // that sleeps until then. It returns false if nothing waits on time.
-func (k *Keyed[K, In, Out]) Due() (Time, bool) { return k.due, k.timers.Len() > 0 }
+func (k *Keyed[K, In, Out]) Due() (Time, bool) { return k.due, k.due != never && k.engine.len() > 0 }
 
 // Advance moves the watermark to t, unless it is there already, and emits the
 // windows that end by then, in order of end.
@@ -138,21 +136,8 @@ func (k *Keyed[K, In, Out]) Advance(t Time) {
 }
 
 func (k *Keyed[K, In, Out]) expire() {
-	now := k.spec.tickAt(k.watermark)
-	if k.closing {
-		now = math.MaxInt64
-	}
-	for {
-		id, tick, ok := k.timers.Expire(now)
-		if !ok {
-			break
-		}
-		k.engine.expire(id, tick)
+	for k.engine.expire() {
 		k.deliverIfFull()
-	}
-	k.due = never
-	if tick, ok := k.timers.Next(); ok {
-		k.due = k.spec.timeOf(tick)
 	}
 	k.deliver()
 }

@@ -56,113 +56,127 @@ func (k *Keyed[K, In, Out]) AddBatch(keys []K, times []Time, values []In) error 
 // engine that sees only part of a stream, whose watermark moves between the
 // events that it sees.
 func (k *Keyed[K, In, Out]) AddMarked(keys []K, times, marks []Time, values []In) error {
-	if err := k.check(keys, times, marks, values); err != nil {
+	newest, err := k.check(keys, times, marks, values)
+	if err != nil || len(keys) == 0 {
 		return err
 	}
-	rest := events[In]{times: times, marks: marks, values: values}
 	if !k.timed {
-		rest = events[In]{values: values}
+		times, marks = nil, nil
 	}
-	for len(keys) > 0 {
-		k.Advance(rest.mark(0))
-		if k.closed { // by emit
-			return fmt.Errorf("%w with %d events of the batch to go", ErrClosed, len(keys))
+	all := events[In]{times: times, marks: marks, values: values}
+	for i, end, after := 0, 0, dawn; i < len(keys); {
+		if k.Advance(all.mark(i)); k.closed { // by emit
+			return fmt.Errorf("%w with %d events of the batch to go", ErrClosed, len(keys)-i)
 		}
-		n := k.addChunk(keys, &rest)
-		keys = keys[n:]
-		rest.skip(n)
+		if i == end {
+			end, after = k.stretch(&all, i, newest)
+		}
+		if i = k.addChunk(keys[:end], &all, i); i == end {
+			k.Advance(after)
+		}
+		k.deliver()
 	}
 	return nil
 }
 
-func (k *Keyed[K, In, Out]) check(keys []K, times, marks []Time, values []In) error {
+// check returns the newest time, if events need times.
+func (k *Keyed[K, In, Out]) check(keys []K, times, marks []Time, values []In) (newest Time, err error) {
 	n := len(keys)
 	switch {
 	case k.closed:
-		return ErrClosed
+		return 0, ErrClosed
 	case len(values) != n:
-		return fmt.Errorf("window: got %d values for %d keys", len(values), n)
+		return 0, fmt.Errorf("window: got %d values for %d keys", len(values), n)
 	case len(times) != n && len(times) != 1 && (k.timed || len(times) != 0):
-		return fmt.Errorf("window: got %d times for %d keys, want one each or one for all", len(times), n)
+		return 0, fmt.Errorf("window: got %d times for %d keys, want one each or one for all", len(times), n)
 	case len(marks) != n && len(marks) != 0:
-		return fmt.Errorf("window: got %d marks for %d keys", len(marks), n)
+		return 0, fmt.Errorf("window: got %d marks for %d keys", len(marks), n)
 	}
 	if i, err := k.hasher.CheckAll(keys); err != nil {
-		return fmt.Errorf("window: event %d: %w", i, err)
+		return 0, fmt.Errorf("window: event %d: %w", i, err)
 	}
 	if !k.timed || len(times) == 0 {
-		return nil
+		return 0, nil
 	}
-	if earliest, latest := kernel.Bounds(times); earliest < MinTime || latest > MaxTime {
-		for i, t := range times {
-			if err := t.Validate(); err != nil {
-				return fmt.Errorf("%w (event %d)", err, i)
-			}
+	oldest, newest := kernel.Bounds(times)
+	for i := 0; oldest < MinTime || newest > MaxTime; i++ {
+		if err := times[i].Validate(); err != nil {
+			return 0, fmt.Errorf("%w (event %d)", err, i)
 		}
 	}
 	for i := 1; i < len(marks); i++ {
 		if marks[i] < marks[i-1] {
-			return fmt.Errorf("window: mark %d goes back from %v to %v", i, marks[i-1], marks[i])
+			return 0, fmt.Errorf("window: mark %d goes back from %v to %v", i, marks[i-1], marks[i])
 		}
 	}
-	return nil
+	return newest, nil
 }
 
-// addChunk adds as many of the leading events as the engine takes in one step,
-// and returns how many.
-func (k *Keyed[K, In, Out]) addChunk(keys []K, rest *events[In]) int {
-	chunk, horizon := &k.chunk, k.engine.horizon()
-	*chunk = *rest
-	run := leadingRun(keys[:min(len(keys), k.reach)])
-	if run >= minRun {
-		chunk.limit(run)
+// stretch returns the end of the events from i on that meet a watermark before
+// the engine's horizon, and the watermark that they leave.
+func (k *Keyed[K, In, Out]) stretch(all *events[In], i int, newest Time) (end int, after Time) {
+	horizon, lag := k.engine.horizon(), k.options.Watermark.lag
+	end = len(all.values)
+	if after = all.mark(end - 1); after >= horizon && horizon != never {
+		end, _ = slices.BinarySearch(all.marks, horizon)
+		after = all.marks[end]
+	}
+	switch {
+	case !k.follows:
+		return end, after
+	case newest.Add(-lag) < horizon:
+		if end == len(all.values) {
+			after = max(after, newest.Add(-lag))
+		}
+	case len(all.times) == 1:
+		return i + 1, max(all.mark(i), newest.Add(-lag))
+	default:
+		if last := i + firstOutside(all.times[i:end], MinTime, horizon.Add(lag)); last < end {
+			return last + 1, max(all.mark(last), all.times[last].Add(-lag))
+		}
+	}
+	return end, after
+}
+
+// addChunk adds as many of the events from i on as the engine takes in one step,
+// and returns the index after them.
+func (k *Keyed[K, In, Out]) addChunk(keys []K, all *events[In], i int) int {
+	n := leadingRun(keys[i:min(len(keys), i+maxRun)])
+	mixed := n < min(minRun, len(keys)-i)
+	if mixed {
+		n = min(len(keys)-i, keytable.MaxBatch)
+	}
+	chunk := &k.chunk
+	chunk.cut(all, i, i+n)
+	after := chunk.mark(n - 1)
+	if k.marks != nil {
+		after = k.follow(chunk)
+	}
+	if k.accepted += uint64(n); mixed {
+		k.engine.addMixed(keys[i:i+n], chunk)
 	} else {
-		chunk.limit(min(keytable.MaxBatch, k.reach))
-	}
-	offered := len(chunk.values)
-	after := chunk.mark(len(chunk.values) - 1)
-	if k.follows {
-		after = k.follow(chunk, horizon)
-	} else if marks := chunk.marks; after >= horizon && horizon != never {
-		n, _ := slices.BinarySearch(marks, horizon)
-		chunk.limit(n)
-		after = marks[n]
-	}
-	n := len(chunk.values)
-	k.accepted += uint64(n)
-	if k.reach = min(2*k.reach, maxRun); n < offered {
-		k.reach = min(2*n+minRun, maxRun)
-	}
-	if run >= n {
-		k.engine.addRun(keys[0], chunk)
-	} else {
-		k.engine.addMixed(keys[:n], chunk)
+		k.engine.addRun(keys[i], chunk)
 	}
 	*chunk = events[In]{}
 	k.Advance(after)
-	k.deliver()
-	return n
+	return i + n
 }
 
-// follow marks each event with the watermark that those before it leave, cuts
-// the chunk where that reaches the horizon, and returns the watermark after it.
-func (k *Keyed[K, In, Out]) follow(chunk *events[In], horizon Time) Time {
+// follow marks each event with the watermark that those before it leave, and
+// returns the watermark after them.
+func (k *Keyed[K, In, Out]) follow(chunk *events[In]) Time {
 	marks, mark, lag := k.marks[:len(chunk.values)], k.watermark, k.options.Watermark.lag
-	if horizon != never { // then marks matter only once they reach it
-		_, newest := kernel.Bounds(chunk.times)
-		if after := max(newest.Add(-lag), chunk.mark(len(marks)-1)); after < horizon {
-			return after
+	if len(chunk.marks) == 0 && len(chunk.times) == len(marks) {
+		for i, t := range chunk.times[:len(marks)] {
+			marks[i], mark = mark, max(mark, t.Add(-lag))
 		}
-	}
-	for i := range marks {
-		if mark = max(mark, chunk.mark(i)); mark >= horizon && i > 0 {
-			marks = marks[:i]
-			break
+	} else {
+		for i := range marks {
+			mark = max(mark, chunk.mark(i))
+			marks[i], mark = mark, max(mark, chunk.time(i).Add(-lag))
 		}
-		marks[i], mark = mark, max(mark, chunk.time(i).Add(-lag))
 	}
 	chunk.marks = marks
-	chunk.limit(len(marks))
 	return mark
 }
 

@@ -29,17 +29,23 @@ func (e *timeEngine[K, S, In, Acc, Out]) readAcc(r *snapshot.Reader, acc *Acc) {
 // A duration window's key is the number of its older panes, then each pane's
 // start and accumulator, oldest first.
 func (e *durationEngine[K, In, Acc, Out]) save(w *snapshot.Writer, keys *snapshot.Codec[K]) {
-	var older []*timeline.Node[Acc]
+	var older int
+	count := func(int64, *Acc) { older++ }
+	write := func(start int64, pane *Acc) {
+		w.Fixed(start)
+		e.codec.Write(w, pane)
+	}
 	for entry := range e.table.All() {
-		keys.Write(w, &entry.Key)
-		older = e.older.AppendNodes(older[:0], entry.Word)
-		w.Len(len(older))
-		for _, n := range older {
-			w.Fixed(n.Time)
-			e.codec.Write(w, &n.Value)
+		if entry.Word == 0 {
+			continue
 		}
-		w.Fixed(int64(entry.Value.start))
-		e.codec.Write(w, &entry.Value.acc)
+		keys.Write(w, &entry.Key)
+		older = int(entry.Word&filled) - 1
+		e.older.Each(entry.Word>>1, count)
+		w.Len(older)
+		if e.older.Each(entry.Word>>1, write); entry.Word&filled != 0 {
+			write(int64(entry.Value.start), &entry.Value.acc)
+		}
 	}
 }
 
@@ -51,12 +57,13 @@ func (e *durationEngine[K, In, Acc, Out]) load(r *snapshot.Reader, key K, waterm
 		if e.locate(max(start, MinTime)); e.pane.start != start || e.pane.last < open {
 			r.Damaged("no open pane starts at %d", start)
 		}
-		e.scheduleBy(entry.ID(), max(e.pane.first, open))
-		if entry.Value.start, least = start, start+1; older > 0 {
-			e.readAcc(r, e.older.Open(&entry.Word, int64(start)))
+		if entry.Word == 0 {
+			e.schedule(entry.ID(), max(e.pane.first, open))
 		} else {
-			e.readAcc(r, &entry.Value.acc)
+			entry.Word = e.retire(entry) << 1
 		}
+		entry.Value.start, entry.Word, least = start, entry.Word|filled, start+1
+		e.readAcc(r, &entry.Value.acc)
 	}
 }
 

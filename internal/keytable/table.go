@@ -53,6 +53,12 @@ func New[K comparable, V any]() *Table[K, V] {
 // Len returns the number of keys.
 func (t *Table[K, V]) Len() int { return t.len }
 
+// Large reports whether the table is too large for the nearer caches.
+func (t *Table[K, V]) Large() bool { return t.len > cachedLen }
+
+// OwnsKeys reports whether keys point to nothing but the table's copies of strings.
+func (t *Table[K, V]) OwnsKeys() bool { return !t.text.borrows }
+
 // At returns the live entry with the given id.
 func (t *Table[K, V]) At(id uint32) *Entry[K, V] { return t.entries.At(id) }
 

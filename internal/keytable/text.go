@@ -16,11 +16,13 @@ const (
 // these strings out, so a block is never written twice: the collector frees it.
 type textStore[K comparable] struct {
 	offsets []uintptr // of the strings in a K
+	borrows bool      // a K holds some other pointer
 	block   []byte
 }
 
-func newTextStore[K comparable]() textStore[K] {
-	return textStore[K]{offsets: stringOffsets(nil, reflect.TypeFor[K](), 0)}
+func newTextStore[K comparable]() (t textStore[K]) {
+	t.survey(reflect.TypeFor[K](), 0)
+	return t
 }
 
 // own replaces each string in key with a copy.
@@ -48,18 +50,20 @@ func stringAt[K comparable](key *K, offset uintptr) *string {
 	return (*string)(unsafe.Add(unsafe.Pointer(key), offset))
 }
 
-func stringOffsets(offsets []uintptr, t reflect.Type, base uintptr) []uintptr {
-	switch t.Kind() {
+// survey notes the pointers of the part of a key that is at offset.
+func (t *textStore[K]) survey(part reflect.Type, offset uintptr) {
+	switch part.Kind() {
 	case reflect.String:
-		offsets = append(offsets, base)
+		t.offsets = append(t.offsets, offset)
 	case reflect.Array:
-		for i := range t.Len() {
-			offsets = stringOffsets(offsets, t.Elem(), base+uintptr(i)*t.Elem().Size())
+		for i := range part.Len() {
+			t.survey(part.Elem(), offset+uintptr(i)*part.Elem().Size())
 		}
 	case reflect.Struct:
-		for field := range t.Fields() {
-			offsets = stringOffsets(offsets, field.Type, base+field.Offset)
+		for field := range part.Fields() {
+			t.survey(field.Type, offset+field.Offset)
 		}
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Chan, reflect.Interface:
+		t.borrows = true
 	}
-	return offsets
 }

@@ -103,23 +103,3 @@ func (p *pool[T]) release(chunk uint32, drop func([]T)) {
 		}
 	}
 }
-
-// heads stores a state for each key that has a ring.
-type heads[T any] struct {
-	slab.Array[T]
-	last uint32
-	free []uint32
-}
-
-func (h *heads[T]) take() uint32 {
-	if n := len(h.free) - 1; n >= 0 {
-		id := h.free[n]
-		h.free = h.free[:n]
-		return id
-	}
-	h.last++
-	h.Reach(h.last)
-	return h.last
-}
-
-func (h *heads[T]) giveBack(id uint32) { h.free = append(h.free, id) }

@@ -1,6 +1,9 @@
 package pane
 
-import "github.com/sash/sash/internal/snapshot"
+import (
+	"github.com/sash/sash/internal/slab"
+	"github.com/sash/sash/internal/snapshot"
+)
 
 // The slots a chunk, at most. Stored rings are cut the same way, so these are
 // part of the snapshot format.
@@ -28,7 +31,7 @@ type slider[Acc any] struct {
 	chunk  int // slots in each chunk but a half's last
 	chunks int // a half
 	pool   pool[Acc]
-	heads  heads[head[Acc]]
+	heads  slab.Pool[head[Acc]]
 }
 
 // arithmetic is what a slider needs done to accumulators.
@@ -89,7 +92,7 @@ func (s *slider[Acc]) head(c *Cell[Acc]) *head[Acc] {
 }
 
 func (s *slider[Acc]) begin(c *Cell[Acc]) {
-	c.Ring = s.heads.take()
+	c.Ring = s.heads.Take()
 	h := s.heads.At(c.Ring)
 	s.reset(h.folds[:])
 	h.current, h.at, h.end, h.index, h.turns = s.fresh(0), 0, int32(s.chunkLen(0)), 0, 0
@@ -154,7 +157,7 @@ func (s *slider[Acc]) free(c *Cell[Acc]) {
 		h := s.heads.At(c.Ring)
 		s.reset(h.folds[:])
 		s.pool.release(h.current, s.drop())
-		s.heads.giveBack(c.Ring)
+		s.heads.GiveBack(c.Ring)
 		c.Ring = 0
 	}
 }

@@ -1,7 +1,7 @@
 // Package timeline keeps, for each of many keys, values in order of time.
 //
-// A key's values form a treap, so any order of arrival costs a logarithm. The
-// nodes of all keys share one slab, and a key holds only the index of its root.
+// Values that come in any order form a treap, and panes that come in order a
+// queue. All keys share the storage, and a key holds only a 32-bit handle.
 package timeline
 
 import (

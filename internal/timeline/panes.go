@@ -1,163 +1,194 @@
 package timeline
 
 import (
+	"math"
+	"unsafe"
+
 	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/slab"
 )
 
-// Panes is a Forest of accumulators that folds a tree's panes before a given end.
+// None is the time of no pane.
+const None = math.MaxInt64
+
+// Line is the handle on one key's panes. The zero Line has none.
+type Line = uint32
+
+// line is a key's panes. Those in the tree are older than those in the queue.
+type line struct {
+	queue
+	tree Tree
+}
+
+// Panes holds the panes of many keys, and slides a window over each key's in O(1)
+// merges a result, amortised. An event out of order may cost a logarithm.
 //
-// With caching, a window that slides costs O(1) merges a result, amortised.
-// The topmost node inside the window is its pivot. A node on the path to the
-// window's first pane caches the fold from itself up to the pivot; one on the
-// path to the last pane caches the fold from the pivot up to itself; any other
-// caches its subtree. The first two kinds hold whatever comes or goes at the
-// window's edges, so a result is three parts and a step renews few nodes. A new
-// pivot, or a change inside the window, renews both paths: a logarithm.
+// Panes stand in a queue while they come more or less in order. One that does not
+// sends the queue to the tree, which empties as the window slides on. Accumulators
+// with pointers go there at once: they may not be copied, and the queue's folds of
+// sets would take size² memory.
 type Panes[In, Acc, Out any] struct {
-	Forest[Acc]
-	ops     *fold.Ops[In, Acc, Out]
-	caching bool
-	caches  slab.Array[cache[Acc]] // by node
-	epoch   uint64
+	ops    *fold.Ops[In, Acc, Out]
+	queued bool
+	lines  slab.Pool[line]
+	blocks blocks[slot[Acc]]
+	trees  foldForest[In, Acc, Out]
+
+	parts []*Acc // scratch
+	nodes []*Node[Acc]
+	total Acc
 }
 
-type cacheState uint8
-
-const (
-	stale   cacheState = iota
-	subtree            // the cache holds the node's whole subtree
-	path               // it holds the span to the pivot that had the same epoch
-	pivot              // it holds nothing but that epoch
-)
-
-type cache[Acc any] struct {
-	epoch uint64
-	acc   Acc
-}
-
-// changed notes that the node's subtree has.
-func (n *Node[V]) changed() {
-	if n.cached == subtree {
-		n.cached = stale
-	}
-}
-
-// NewPanes returns an empty forest. Caching pays for windows of many panes.
+// NewPanes returns an empty store. Caching folds in the trees pays for windows of
+// many panes.
 func NewPanes[In, Acc, Out any](ops *fold.Ops[In, Acc, Out], caching bool) *Panes[In, Acc, Out] {
-	return &Panes[In, Acc, Out]{ops: ops, caching: caching}
+	p := &Panes[In, Acc, Out]{ops: ops, queued: fold.PointerFree[Acc]()}
+	p.trees.ops, p.trees.caching = ops, caching
+	ops.Init(&p.total)
+	return p
 }
 
-// Unfold lets the pane at time change although Parts has covered that time.
-func (p *Panes[In, Acc, Out]) Unfold(tree Tree, time int64) {
-	for p.caching && tree != 0 { // the way to any covered time passes the pivot
-		n := p.nodes.At(tree)
-		n.cached, tree = stale, *n.toward(time)
-	}
-}
-
-// Open returns the pane at time for the caller to add to, empty if it is new.
-func (p *Panes[In, Acc, Out]) Open(tree *Tree, time int64) *Acc {
-	n, isNew := p.Place(tree, time)
-	if isNew {
-		p.ops.Reset(&n.Value)
-	}
-	return &n.Value
-}
-
-// DropBefore removes the panes before time, and returns the first left, or nil.
-func (p *Panes[In, Acc, Out]) DropBefore(tree *Tree, time int64) *Node[Acc] {
-	for {
-		n := p.First(*tree)
-		if n == nil || n.Time >= time {
-			return n
-		}
-		p.ops.Release(&n.Value)
-		if id := p.Remove(tree, n.Time); int(id) < p.caches.Cap() {
-			p.ops.Release(&p.caches.At(id).acc)
-		}
-	}
-}
-
-// Parts appends accumulators that, merged in order, fold the panes before end.
-// They are good until the tree changes.
-func (p *Panes[In, Acc, Out]) Parts(dst []*Acc, tree Tree, end int64) []*Acc {
-	if !p.caching {
-		return p.appendBefore(dst, tree, end)
-	}
-	for tree != 0 && p.nodes.At(tree).Time >= end {
-		tree = p.nodes.At(tree).left
-	}
-	if tree == 0 {
-		return dst
-	}
-	p.caches.Reach(p.last)
-	top, topCache := p.nodes.At(tree), p.caches.At(tree)
-	if top.cached != pivot {
-		p.epoch++
-		top.cached, topCache.epoch = pivot, p.epoch
-	}
-	var before, after *Acc
-	for id := top.left; id != 0; {
-		n := p.nodes.At(id)
-		acc, fresh := p.onPath(id, n, topCache.epoch)
-		if !fresh {
-			p.join(acc, &n.Value, p.whole(n.right), before)
-		}
-		before, id = acc, n.left
-	}
-	for id := top.right; id != 0; {
-		n := p.nodes.At(id)
-		if n.Time >= end {
-			id = n.left
-			continue
-		}
-		acc, fresh := p.onPath(id, n, topCache.epoch)
-		if !fresh {
-			p.join(acc, after, p.whole(n.left), &n.Value)
-		}
-		after, id = acc, n.right
-	}
-	for _, part := range [...]*Acc{before, &top.Value, after} {
-		if part != nil {
-			dst = append(dst, part)
-		}
-	}
-	return dst
-}
-
-// onPath claims a node's cache for the path of an epoch, and reports whether
-// it was filled for that epoch already.
-func (p *Panes[In, Acc, Out]) onPath(id Tree, n *Node[Acc], epoch uint64) (acc *Acc, fresh bool) {
-	c := p.caches.At(id)
-	fresh = n.cached == path && c.epoch == epoch
-	n.cached, c.epoch = path, epoch
-	return &c.acc, fresh
-}
-
-// whole returns the fold of a subtree, or nil if it is empty.
-func (p *Panes[In, Acc, Out]) whole(id Tree) *Acc {
+// Push adds a copy of a pane that is newer than all the others, and newer than any
+// window read.
+func (p *Panes[In, Acc, Out]) Push(id Line, time int64, pane *Acc) Line {
 	if id == 0 {
-		return nil
+		id = p.lines.Take()
 	}
-	n := p.nodes.At(id)
-	if n.left|n.right == 0 {
-		return &n.Value
+	l := p.lines.At(id)
+	if !p.queued {
+		p.ops.Set(p.trees.open(&l.tree, time), pane)
+		return id
 	}
-	acc := &p.caches.At(id).acc
-	if n.cached != subtree {
-		p.join(acc, p.whole(n.left), &n.Value, p.whole(n.right))
-		n.cached = subtree
-	}
-	return acc
+	slots := p.grow(&l.queue)
+	s := at(slots, l.first, l.len-1)
+	s.time, s.value = time, *pane
+	return id
 }
 
-// join sets acc to the fold of those of a, b and c that are not nil.
-func (p *Panes[In, Acc, Out]) join(acc, a, b, c *Acc) {
-	p.ops.Reset(acc)
-	for _, part := range [...]*Acc{a, b, c} {
+// Open returns the pane at time for the caller to add to, empty if it is new. It
+// is good until the line changes. A pane is behind if a window read may hold it.
+func (p *Panes[In, Acc, Out]) Open(id Line, time int64, behind bool) (Line, *Acc) {
+	if id == 0 {
+		id = p.lines.Take()
+	}
+	l := p.lines.At(id)
+	if i, found := p.search(&l.queue, time); p.queued && (found || i > 0 || l.tree == 0) {
+		if pane := p.amend(&l.queue, i, found, time); pane != nil {
+			return id, pane
+		}
+		p.spill(l)
+	}
+	if behind {
+		p.trees.unfold(l.tree, time)
+	}
+	return id, p.trees.open(&l.tree, time)
+}
+
+// spill moves the queue's panes to the tree.
+func (p *Panes[In, Acc, Out]) spill(l *line) {
+	p.each(&l.queue, 0, None, func(time int64, pane *Acc) {
+		p.trees.unfold(l.tree, time)
+		*p.trees.open(&l.tree, time) = *pane
+	})
+	p.blocks.giveBack(l.block)
+	l.queue = queue{}
+}
+
+// Slide returns the result of the panes before end, if there are any, and then
+// drops those before keep. It also returns the time of the oldest pane left. If
+// that is None, the line is gone.
+func (p *Panes[In, Acc, Out]) Slide(id Line, end, keep int64) (out Out, ok bool, oldest int64) {
+	l := p.lines.At(id)
+	if l.tree != 0 {
+		out, ok = p.read(l, end, end, nil)
+		if n := p.trees.dropBefore(&l.tree, keep); n != nil {
+			return out, ok, n.Time
+		}
+	} else if total, back := p.cover(&l.queue, end); total != nil {
+		if back != nil {
+			p.total, total = *total, &p.total
+			p.ops.Merge(total, back)
+		}
+		out, ok = p.ops.Result(total), true
+	}
+	if oldest = None; l.len > 0 {
+		oldest = p.pop(&l.queue, keep)
+	}
+	if oldest == None {
+		p.blocks.giveBack(l.block)
+		*l = line{}
+		p.lines.GiveBack(id)
+	}
+	return out, ok, oldest
+}
+
+// Peek returns the result of the panes before end and then of newest, which may
+// be nil. Those from fired on are still open to events.
+func (p *Panes[In, Acc, Out]) Peek(id Line, fired, end int64, newest *Acc) Out {
+	l := p.lines.At(id)
+	out, _ := p.read(l, fired, end, newest)
+	p.trees.unfold(l.tree, p.Oldest(id))
+	return out
+}
+
+func (p *Panes[In, Acc, Out]) read(l *line, fired, end int64, newest *Acc) (out Out, ok bool) {
+	p.parts = p.trees.parts(p.parts[:0], l.tree, end)
+	add := func(_ int64, part *Acc) {
 		if part != nil {
-			p.ops.Merge(acc, part)
+			p.parts = append(p.parts, part)
 		}
 	}
+	front, back := p.cover(&l.queue, fired)
+	add(0, front)
+	add(0, back)
+	p.each(&l.queue, l.covered, end, add)
+	add(0, newest)
+	switch len(p.parts) {
+	case 0:
+		return out, false
+	case 1:
+		return p.ops.Result(p.parts[0]), true
+	}
+	p.ops.Reset(&p.total)
+	p.ops.Gather(&p.total, p.parts)
+	out = p.ops.Result(&p.total)
+	p.ops.Release(&p.total)
+	return out, true
+}
+
+// Oldest returns the time of a line's first pane.
+func (p *Panes[In, Acc, Out]) Oldest(id Line) int64 {
+	l := p.lines.At(id)
+	if l.tree != 0 {
+		return p.trees.First(l.tree).Time
+	}
+	return p.blocks.slots(l.block)[l.first].time
+}
+
+// Each visits a line's panes in order of time.
+func (p *Panes[In, Acc, Out]) Each(id Line, visit func(time int64, pane *Acc)) {
+	if id == 0 {
+		return
+	}
+	l := p.lines.At(id)
+	p.nodes = p.trees.AppendNodes(p.nodes[:0], l.tree)
+	for _, n := range p.nodes {
+		visit(n.Time, &n.Value)
+	}
+	p.each(&l.queue, 0, None, visit)
+}
+
+// Prefetch starts to load what Push and Slide will touch in up to 32 lines.
+func (p *Panes[In, Acc, Out]) Prefetch(ids []Line) {
+	var targets [64]unsafe.Pointer
+	n := 0
+	for _, id := range ids {
+		if l := p.lines.At(id); l.len > 0 {
+			slots := p.blocks.slots(l.block)
+			targets[n], targets[n+1] = unsafe.Pointer(at(slots, l.first, 0)), unsafe.Pointer(at(slots, l.first, l.len-1))
+			n += 2
+		}
+	}
+	kernel.Prefetch(targets[:n], 2*unsafe.Sizeof(slot[Acc]{})-1)
 }
