@@ -47,14 +47,17 @@ func (p *Pipeline[K, In, Out]) Flush(ctx context.Context) error {
 func (p *Pipeline[K, In, Out]) holding(ctx context.Context, f func() error) error {
 	release := make(chan struct{})
 	defer close(release)
-	return p.atBarrier(ctx, nil, release, f)
+	return p.atBarrier(ctx, nil, release, func() (err error) {
+		p.work(func() { err = f() })
+		return cmp.Or(err, p.dropped())
+	})
 }
 
 // atBarrier flushes, has each shard do work, and calls then before any other
 // barrier is posted. Each of the three may be nil.
 func (p *Pipeline[K, In, Out]) atBarrier(ctx context.Context, work func(*shard[K, In, Out]), release <-chan struct{}, then func() error) error {
 	b := &p.barrier
-	if p.onOwnShard() {
+	if p.workers.HasCaller() {
 		return ErrReentrant
 	}
 	select {

@@ -2,11 +2,9 @@ package batch
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/sash/sash/internal/goroutine"
 	"github.com/sash/sash/window"
 )
 
@@ -17,8 +15,7 @@ type delivery[K comparable, Out any] struct {
 	sink Sink[K, Out]
 	// turn is held by the shard that is in the sink or a hook. It is a channel
 	// so that waiting can be cut short, and nil if shards need not take turns.
-	turn    chan struct{}
-	calling atomic.Int32 // shards that are in one
+	turn chan struct{}
 
 	sinkErr     atomic.Pointer[error]
 	mu          sync.Mutex
@@ -39,26 +36,13 @@ func (p *Pipeline[K, In, Out]) enter() bool {
 		case <-p.alive.Done():
 		}
 	}
-	p.calling.Add(1)
 	return !p.halted()
 }
 
 func (p *Pipeline[K, In, Out]) leave() {
-	if p.calling.Add(-1); p.turn != nil {
+	if p.turn != nil {
 		<-p.turn
 	}
-}
-
-// onOwnShard reports whether the caller is this pipeline's sink or hook.
-func (p *Pipeline[K, In, Out]) onOwnShard() bool {
-	if p.calling.Load() == 0 {
-		return false
-	}
-	caller := goroutine.Current()
-	return slices.ContainsFunc(p.shards, func(s *shard[K, In, Out]) bool {
-		id := s.id.Load()
-		return id != nil && *id == caller
-	})
 }
 
 func (p *Pipeline[K, In, Out]) hook(slot *atomic.Pointer[func(window.Event[K, In])]) func(window.Event[K, In]) {

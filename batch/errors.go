@@ -13,9 +13,9 @@ var (
 	ErrFull = errors.New("batch: shard is full")
 	// ErrClosed is the error of a call after Close or Suspend.
 	ErrClosed = errors.New("batch: pipeline is closed")
-	// ErrReentrant is the error of a call from the pipeline's own sink or hook
-	// that would have to wait, and so would wait for itself.
-	ErrReentrant = errors.New("batch: the pipeline's own sink or hook cannot wait for it")
+	// ErrReentrant is the error of a call from the pipeline's own sink, hook or
+	// aggregator that would have to wait, and so would wait for itself.
+	ErrReentrant = errors.New("batch: the pipeline's own sink, hook or aggregator cannot wait for it")
 )
 
 // PanicError is a panic, or a runtime.Goexit, in a sink, hook or aggregator. Its

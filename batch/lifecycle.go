@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/sash/sash/internal/goroutine"
 )
 
 // lifecycle is how a pipeline ends. First its input stops. Then its shards are
@@ -22,9 +24,10 @@ type lifecycle struct {
 	alive     context.Context // the sink's; ends with a halt
 	kill      context.CancelCauseFunc
 
-	running atomic.Int32  // shards
-	done    chan struct{} // closed when there is none
-	spins   bool          // there is a core for a shard to poll on
+	workers goroutine.Group // those that may be in a user's function
+	running atomic.Int32    // shards
+	done    chan struct{}   // closed when there is none
+	spins   bool            // there is a core for a shard to poll on
 }
 
 func (l *lifecycle) initLifecycle(shards int) {
@@ -41,6 +44,12 @@ func (l *lifecycle) shardEnded() {
 	}
 }
 
+// work calls f, which may call the user's sink, hooks or aggregator. If one of
+// them panics the pipeline halts, and none of them may wait for the pipeline.
+func (p *Pipeline[K, In, Out]) work(f func()) {
+	p.workers.Run(func() { goroutine.Guard(f, func(died *PanicError) { p.halt(died) }) })
+}
+
 func (l *lifecycle) halted() bool { return l.haltCause.Load() != nil }
 
 // refusal returns the error for a send, or nil while sends are accepted.
@@ -49,8 +58,9 @@ func (p *Pipeline[K, In, Out]) refusal() error {
 	if reason == nil {
 		return nil
 	}
-	if _, died := errors.AsType[*PanicError](p.dropped()); died {
-		return p.dropped()
+	dropped := p.dropped()
+	if _, died := errors.AsType[*PanicError](dropped); died {
+		return dropped
 	}
 	return *reason
 }
@@ -98,7 +108,7 @@ func (p *Pipeline[K, In, Out]) dropped() error {
 // did not take. If ctx ends first, or after a panic, it is a [*DropError]; a
 // shard that is stuck in the sink then ends when the sink returns.
 func (p *Pipeline[K, In, Out]) Close(ctx context.Context) error {
-	if p.onOwnShard() {
+	if p.workers.HasCaller() {
 		return ErrReentrant
 	}
 	p.finish(ErrClosed)

@@ -148,7 +148,7 @@ func await[T any, K comparable, In, Out any](ctx context.Context, p *Pipeline[K,
 		return got, nil
 	default:
 	}
-	if p.onOwnShard() {
+	if p.workers.HasCaller() {
 		return got, ErrReentrant
 	}
 	p.blocked.Add(1)

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/sash/sash/internal/fold"
-	"github.com/sash/sash/internal/goroutine"
 	"github.com/sash/sash/internal/pause"
 	"github.com/sash/sash/ring"
 	"github.com/sash/sash/window"
@@ -32,7 +31,6 @@ type shard[K comparable, In, Out any] struct {
 	pool    chan *parcel[K, In, Out]
 	wake    chan struct{}
 	room    chan struct{}
-	id      atomic.Pointer[goroutine.ID]
 	parked  atomic.Bool
 
 	_       cpu.CacheLinePad
@@ -88,9 +86,8 @@ func mustSucceed(err error) {
 
 func (s *shard[K, In, Out]) main(index int) {
 	defer s.p.shardEnded()
-	s.id.Store(new(goroutine.Current()))
 	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("sash.shard", strconv.Itoa(index), "sash.window", s.p.spec.String())))
-	goroutine.Guard(s.run, func(died *PanicError) { s.p.halt(died) })
+	s.p.work(s.run)
 }
 
 func (s *shard[K, In, Out]) run() {

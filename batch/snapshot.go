@@ -37,7 +37,7 @@ func (p *Pipeline[K, In, Out]) Suspend(ctx context.Context, dst []byte) ([]byte,
 	if err := p.CanSnapshot(); err != nil {
 		return dst, err
 	}
-	if p.onOwnShard() {
+	if p.workers.HasCaller() {
 		return dst, ErrReentrant
 	}
 	p.stopInput(ErrClosed)

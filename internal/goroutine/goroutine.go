@@ -3,29 +3,8 @@ package goroutine
 
 import (
 	"fmt"
-	"runtime"
 	"runtime/debug"
-	"sync"
 )
-
-// ID names a goroutine by the first line of its stack trace, up to its state.
-type ID [32]byte
-
-var buffers = sync.Pool{New: func() any { return new(ID) }}
-
-// Current returns the caller's ID. It takes microseconds, so it is for a caller
-// that is about to wait, and must not wait for itself.
-func Current() (id ID) {
-	trace := buffers.Get().(*ID)
-	defer buffers.Put(trace)
-	for i, c := range trace[:runtime.Stack(trace[:], false)] {
-		if i > len("goroutine ") && c == ' ' {
-			break
-		}
-		id[i] = c
-	}
-	return id
-}
 
 // PanicError is a panic, or a runtime.Goexit, in a function that a user supplied.
 type PanicError struct {
