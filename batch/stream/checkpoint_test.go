@@ -88,14 +88,20 @@ func crashes(t *rapid.T, f *fuse, run func(stream.Stream[digested], stream.Optio
 
 	options := stream.Options{Store: &crashingStore{fuse: f}, CheckpointEvery: 1}
 	for _, f.steps = range append(rapid.SliceOfN(rapid.IntRange(1, 30), 0, 6).Draw(t, "crashes"), 0, 0) {
-		source := stream.From(stream.Fixed(rapid.IntRange(1, 60).Draw(t, "batch"), events...)).
-			Stamp(func(e event) window.Time { return e.Time }, stream.EventTime{Lag: config.Lag})
+		// A source that pauses has a checkpoint after each batch. One that does not has them gather.
+		pause := rapid.SampledFrom([]time.Duration{time.Second, time.Second, 0}).Draw(t, "pause")
+		source := stream.From(stream.Fixed(rapid.IntRange(1, 60).Draw(t, "batch"), events...).Every(pause)).
+			Stamp(func(e event) window.Time { return e.Time }, stream.EventTime{Lag: config.Lag, Recorded: true})
 		values := stream.MapValues(stream.KeyBy(source, func(e event) int { return e.Key }), func(e event) int64 { return e.Value })
 		if err := run(stream.Window(values.OnLate(func(event) {}), config.Spec, model.Digest{}), options); err != nil {
 			require.ErrorIs(t, err, errCrash)
 		}
 	}
 	return model.ApplyAll(model.Digest{}, want)
+}
+
+func checkInBubble(t *testing.T, property func(*rapid.T)) {
+	rapid.Check(t, func(t *rapid.T) { rapid.SyncTest(t, property) })
 }
 
 func byKey(results []digested) map[int][]digested {
@@ -107,7 +113,7 @@ func byKey(results []digested) map[int][]digested {
 }
 
 func TestCommitterGetsEachResultOnceThroughCrashes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	checkInBubble(t, func(t *rapid.T) {
 		sink := &ledger[digested]{fuse: new(fuse)}
 		want := crashes(t, sink.fuse, func(s stream.Stream[digested], options stream.Options) error {
 			return s.Commit(context.Background(), sink, options)
@@ -117,7 +123,7 @@ func TestCommitterGetsEachResultOnceThroughCrashes(t *testing.T) {
 }
 
 func TestIDsLetAPlainSinkSkipRepeats(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	checkInBubble(t, func(t *rapid.T) {
 		f, seen := new(fuse), map[stream.ID]digested{}
 		var got []digested
 		want := crashes(t, f, func(s stream.Stream[digested], options stream.Options) error {
@@ -264,4 +270,42 @@ func TestWrongCheckpointIsRefusedAndLeftAlone(t *testing.T) {
 	} {
 		require.Contains(t, refuse(other, whole, window.ErrSnapshotMismatch), want)
 	}
+}
+
+func TestFeedsThatHadEndedStartAfreshIfTheirSourcesDo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := stream.Options{Store: new(store.Memory)}
+		run := func(a, b stream.Stream[int]) []string {
+			feeds := map[string]stream.Stream[int]{"a": stamped(a, stream.EventTime{}), "b": stamped(b, stream.EventTime{})}
+			return collect(t, counted(stream.Merge(feeds, 0), "10s"), options)
+		}
+		require.Empty(t, run(play(0), play(0)))
+		require.Equal(t, []string{"[0,10)2 partial"}, run(play(0, cue{0, 1}), play(1, cue{1, 2})))
+	})
+}
+
+// skipper is a source that passes over a record, and then has nothing.
+type skipper struct{ position string }
+
+func (s *skipper) AppendPosition(dst []byte) []byte { return append(dst, s.position...) }
+
+func (s *skipper) Resume(_ context.Context, position []byte) error {
+	s.position = string(position)
+	return nil
+}
+
+func (s *skipper) Next(_ context.Context, dst []int) ([]int, error) {
+	if s.position != "" {
+		return dst, errCause
+	}
+	s.position = "skipped"
+	return dst, nil
+}
+
+func TestPositionThatMovesWithoutValuesIsSaved(t *testing.T) {
+	options := stream.Options{Store: new(store.Memory)}
+	require.ErrorIs(t, stream.From(new(skipper)).Run(t.Context(), options), errCause)
+	data, _, err := options.Store.Load(t.Context())
+	require.NoError(t, err)
+	require.Contains(t, string(data), "skipped")
 }

@@ -4,35 +4,50 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 
+	"golang.org/x/sys/cpu"
+
+	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/snapshot"
 	"github.com/sash/sash/window"
 )
 
-// readAhead is how many batches a source may be ahead of the driver. Half of them
-// must outlast the waking of a goroutine, or the two would only take turns.
-const readAhead = 64
+// A source waits once its backlog has reached a limit between these. The greater
+// must outlast the waking of a goroutine, or source and driver would only take turns.
+const minBacklog, maxBacklog = 32, 16 << 10
 
-// handoff carries a source's batches from its goroutine to the driver, and gives
-// them processing time. Checkpoints hold the position of the last that arrived.
+// handoff carries a source's values from its goroutine to the driver, and gives
+// them processing time. The source appends to one backlog while the driver works
+// through the other, and the driver swaps them. So values gather for as long as
+// the driver is busy, and no longer.
 type handoff[K comparable, T any] struct {
-	run    *run
-	reader *reader
-	next   stage[K, T]
-	pool   chan *parcel[K, T]
+	run      *run
+	reader   *reader
+	timed    bool // a stage needs times
+	pointers bool // a backlog keeps things alive until it is cleared
+	room     chan struct{}
+
+	// These are the source's.
+	read   uint64 // the reader's count at the last send
+	source []byte // its position, before that goes into the backlog
+	_      cpu.CacheLinePad
+
+	mu        sync.Mutex
+	announced bool // h is in run.arrivals
+	waiting   bool // the source is owed a send on room
+	limit     int
+	filling   backlog[K, T]
+	_         cpu.CacheLinePad
 
 	// These are the driver's.
-	position  position
+	next      stage[K, T]
+	taken     backlog[K, T]
+	out       batch[K, T]
+	position  position // after what has been taken, which is what checkpoints hold
 	watermark window.Time
-	spent     []*parcel[K, T]
-	empty     batch[K, T]
-}
-
-type parcel[K comparable, T any] struct {
-	batch[K, T]
-	position position
-	stamp    [1]window.Time
-	to       *handoff[K, T]
+	nextLimit int
 }
 
 // driven returns f with its last stage followed by a handoff, unless there has been one.
@@ -41,60 +56,116 @@ func (f flow[K, T]) driven() flow[K, T] {
 		return f
 	}
 	return flow[K, T]{onLate: f.onLate, build: func(r *run, needs needs, next stage[K, T]) error {
-		if r.readers[f.origin] != nil {
+		if slices.ContainsFunc(r.readers, func(s *reader) bool { return s.origin == f.origin }) {
 			return errors.New("stream: a topology reads one source twice")
 		}
-		h := &handoff[K, T]{run: r, reader: &reader{origin: f.origin}, next: next, pool: make(chan *parcel[K, T], readAhead), watermark: dawn}
-		for range readAhead {
-			h.pool <- &parcel[K, T]{to: h}
+		h := &handoff[K, T]{
+			run: r, reader: newReader(r, f.origin), timed: needs.times, pointers: !fold.PointerFree[K]() || !fold.PointerFree[T](),
+			room: make(chan struct{}, 1), limit: minBacklog, nextLimit: minBacklog, next: next, watermark: dawn,
 		}
-		r.readers[f.origin] = h.reader
-		r.inlets, r.parts = append(r.inlets, h), append(r.parts, h)
+		r.readers, r.inlets, r.parts = append(r.readers, h.reader), append(r.inlets, h), append(r.parts, h)
 		return f.connect(r, needs, h.send)
 	}}
 }
 
-// send runs on the source's goroutine. It never fails for a cancelled context,
-// since the batch would be lost: the driver takes parcels until it has ended.
+// send runs on the source's goroutine. It adds b to the backlog before it waits
+// for room, so a source that stops holds nothing back.
 func (h *handoff[K, T]) send(b *batch[K, T]) error {
-	stamp := h.run.now()
-	var p *parcel[K, T]
-	select {
-	case p = <-h.pool:
-	case <-h.run.failed:
-		return context.Canceled
+	s, now, silentAt := h.reader, dawn, dawn
+	if h.timed {
+		now = h.run.now()
 	}
-	p.keys, p.values, p.ids = replace(p.keys, b.keys), replace(p.values, b.values), replace(p.ids, b.ids)
-	p.stamp[0], p.last = stamp, b.last
-	p.position.copyFrom(h.reader, h.run.options.Store != nil)
-	h.run.arrivals <- p // it has room for every parcel
-	return nil
-}
-
-func replace[T any](dst, src []T) []T {
-	dst = resize(dst, len(src))
-	copy(dst, src)
-	return dst
-}
-
-func (p *parcel[K, T]) arrive() error {
-	h := p.to
-	h.watermark = max(h.watermark, p.stamp[0])
-	p.stamp[0], p.times, p.watermark = h.watermark, p.stamp[:], h.watermark
-	h.run.changed = h.run.changed || p.position.read != h.position.read || p.last
-	h.run.caughtUp = p.position.read == h.position.read
-	h.position, p.position = p.position, h.position
-	if err := h.next(&p.batch); err != nil {
-		return err
+	if s.read == h.read {
+		silentAt = h.run.now()
 	}
-	// Parcels go back half a pool at a time, since each return may wake the source.
-	if h.spent = append(h.spent, p); len(h.spent) == readAhead/2 {
-		for _, p := range h.spent {
-			h.pool <- p
+	if h.read = s.read; s.resumable != nil && h.run.options.Store != nil {
+		h.source = s.resumable.AppendPosition(h.source[:0])
+	}
+
+	h.mu.Lock()
+	l := &h.filling
+	if l.values = append(l.values, b.values...); len(b.keys) > 0 {
+		l.keys = append(l.keys, b.keys...)
+	}
+	if len(b.ids) > 0 {
+		l.ids = append(l.ids, b.ids...)
+	}
+	if h.timed && len(b.values) > 0 {
+		l.spans = append(l.spans, span{len(l.values), now})
+	}
+	l.silentAt, l.position.read, l.position.ended = silentAt, s.read, s.ended
+	l.position.source, h.source = h.source, l.position.source
+	announce, full := !h.announced, len(l.values) >= h.limit
+	h.announced, h.waiting, s.limit = true, full, h.limit
+	h.mu.Unlock()
+
+	if announce {
+		h.run.arrivals <- h // it has room for every inlet
+	}
+	if full {
+		select {
+		case <-h.room:
+		case <-s.ctx.Done():
 		}
-		h.spent = h.spent[:0]
 	}
 	return nil
+}
+
+func (h *handoff[K, T]) swap() {
+	h.mu.Lock()
+	h.filling, h.taken = h.taken, h.filling
+	waiting := h.waiting
+	h.announced, h.waiting, h.limit = false, false, h.nextLimit
+	h.mu.Unlock()
+	if waiting {
+		select {
+		case h.room <- struct{}{}:
+		default: // the source has stopped, and left the last one there
+		}
+	}
+}
+
+func (h *handoff[K, T]) arrive() error {
+	h.swap()
+	r, l := h.run, &h.taken
+	if l.position.read == h.position.read {
+		r.silentAt = l.silentAt
+	}
+	r.changed = r.changed || !l.position.equal(&h.position)
+	h.position, l.position = l.position, h.position
+
+	began := r.now()
+	err := h.pass(l)
+	if n := len(l.values); n > 0 {
+		// All backlogs, two for each source, are to take a fifth of the grace.
+		share := float64(r.options.Grace) / float64(10*len(r.inlets))
+		h.nextLimit = int(min(max(float64(n)*share/float64(r.now()-began+1), minBacklog), maxBacklog))
+	}
+	if h.pointers {
+		clear(l.keys)
+		clear(l.values)
+	}
+	l.keys, l.values, l.ids, l.spans, r.silentAt = l.keys[:0], l.values[:0], l.ids[:0], l.spans[:0], dawn
+	return err
+}
+
+// pass cuts a backlog into at least one batch.
+func (h *handoff[K, T]) pass(l *backlog[K, T]) error {
+	b, spans := &h.out, l.spans
+	for start, end := 0, 0; ; start = end {
+		b.times, spans, end = cut(b.times[:0], spans, start, min(start+maxBatch, len(l.values)), h.watermark)
+		b.keys, b.values, b.ids = section(l.keys, start, end), section(l.values, start, end), section(l.ids, start, end)
+		if b.marks = nil; len(b.times) > 0 {
+			h.watermark = b.times[len(b.times)-1]
+		}
+		if len(b.times) > 1 {
+			b.marks = b.times // in processing time, a value's own is the watermark
+		}
+		b.watermark, b.last = h.watermark, h.position.ended && end == len(l.values)
+		if err := h.next(b); err != nil || end == len(l.values) {
+			return err
+		}
+	}
 }
 
 func (h *handoff[K, T]) ended() bool { return h.position.ended }
@@ -104,16 +175,16 @@ func (h *handoff[K, T]) tick(now window.Time, last bool) error {
 		return nil
 	}
 	h.watermark = max(h.watermark, now)
-	h.empty.watermark, h.empty.last, h.run.caughtUp = h.watermark, last, false
-	return h.next(&h.empty)
+	h.out = batch[K, T]{stamps: stamps{times: h.out.times[:0], watermark: h.watermark, last: last}}
+	return h.next(&h.out)
 }
 
 func (h *handoff[K, T]) resume(ctx context.Context) error {
-	h.reader.read, h.reader.ended = h.position.read, h.position.ended
+	h.read, h.reader.read, h.reader.ended = h.position.read, h.position.read, h.position.ended
 	if h.reader.resumable == nil {
 		return nil
 	}
-	if err := h.reader.resumable.Resume(ctx, h.position.source); err != nil {
+	if err := h.reader.resumable.Resume(ctx, slices.Clone(h.position.source)); err != nil {
 		return fmt.Errorf("stream: source: %w", err)
 	}
 	return nil

@@ -6,6 +6,8 @@ import "github.com/sash/sash/internal/kernel"
 // delivered again after a restart. It is a 64-bit hash: of a result's key and
 // bounds, or else of a value's place in its source.
 //
+// A source that is not [Resumable] gives new values in each run. They get new
+// IDs, and so do the results that a count or the source's end cuts from them.
 // In processing time a replayed event is stamped anew, and count windows behind
 // a Merge may be cut elsewhere, so there a replay gives other results.
 type ID uint64

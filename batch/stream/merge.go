@@ -20,11 +20,11 @@ func Merge[T any](feeds map[string]Stream[T], idleTimeout time.Duration) Stream[
 	eventTime := len(names) > 0 && feeds[names[0]].eventTime
 	feeds = maps.Clone(feeds)
 	return Stream[T]{flow[struct{}, T]{eventTime: eventTime, build: func(r *run, needs needs, next stage[struct{}, T]) error {
-		switch {
-		case len(names) == 0:
+		if len(names) == 0 {
 			return errors.New("stream: Merge has no feeds")
-		case idleTimeout < 0 || idleTimeout > window.MaxDuration:
-			return fmt.Errorf("stream: idle timeout %v is out of range: want 0 to %v", idleTimeout, window.MaxDuration)
+		}
+		if err := checkDuration("idle timeout", idleTimeout); err != nil {
+			return err
 		}
 		m := &merger[T]{run: r, names: names, feeds: make([]feed, len(names)), idleTimeout: idleTimeout, next: next, mark: dawn}
 		r.parts, r.sleepers = append(r.parts, m), append(r.sleepers, m)
@@ -62,8 +62,8 @@ type feed struct {
 func (m *merger[T]) take(f *feed, in *batch[struct{}, T]) error {
 	if len(in.values) > 0 || in.watermark > f.mark {
 		f.active, f.idle = m.run.now(), false
-	} else if m.idleTimeout > 0 && m.run.ticking { // only then is nothing waiting for the driver
-		f.idle = m.run.now().Sub(f.active) >= m.idleTimeout
+	} else if m.idleTimeout > 0 && m.run.tickAt >= f.active.Add(m.idleTimeout) {
+		f.idle = true
 	}
 	others := m.slowest(f)
 	m.marks = resize(m.marks, len(in.marks))

@@ -3,17 +3,21 @@ package stream
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
+
+	"github.com/sash/sash/internal/goroutine"
 )
 
 // Run runs the topology, for what its stages do, until its sources end. It takes
 // at most one Options, and leaves no goroutine.
 //
-// If ctx ends or a source fails, Run first takes in what has been read. Then,
-// with a store, it saves a checkpoint for the next run to go on from; without
-// one, it emits the open windows, marked Partial. It returns the cause. An error
-// of the sink or the store, or a panic in a stage, ends it at once.
+// If ctx ends, or a source or a stage on its goroutine fails, Run first takes in
+// what has been read. Then, with a store, it saves a checkpoint for the next run
+// to go on from; without one, it emits the open windows, marked Partial. Any
+// other error or panic ends it at once.
+//
+// It returns the cause of ctx's end only if nothing else went wrong, so
+// [context.Canceled] means a clean stop.
 func (s Stream[T]) Run(ctx context.Context, options ...Options) error {
 	return s.To(ctx, func(context.Context, []T) error { return nil }, options...)
 }
@@ -24,9 +28,11 @@ func (s Stream[T]) To(ctx context.Context, sink func(ctx context.Context, values
 	if sink == nil {
 		return errUnset
 	}
-	return execute(ctx, s, options, needs{}, nil, func(ctx context.Context, b *batch[struct{}, T]) error {
-		return sinkError(sink(ctx, b.values))
-	})
+	return guarded(func() error { return execute(ctx, s, options, plain(sink)) })
+}
+
+func plain[T any](sink func(context.Context, []T) error) outlet[T] {
+	return outlet[T]{write: func(ctx context.Context, b *batch[struct{}, T]) error { return sink(ctx, b.values) }}
 }
 
 // ToWithIDs is To with an [ID] for each value, by which the sink can skip or
@@ -35,19 +41,13 @@ func (s Stream[T]) ToWithIDs(ctx context.Context, sink func(ctx context.Context,
 	if sink == nil {
 		return errUnset
 	}
-	return execute(ctx, s, options, needs{ids: true}, nil, func(ctx context.Context, b *batch[struct{}, T]) error {
-		return sinkError(sink(ctx, b.ids, b.values))
-	})
+	out := outlet[T]{needs: needs{ids: true}, write: func(ctx context.Context, b *batch[struct{}, T]) error { return sink(ctx, b.ids, b.values) }}
+	return guarded(func() error { return execute(ctx, s, options, out) })
 }
 
-func sinkError(err error) error {
-	if err != nil {
-		return fmt.Errorf("stream: sink: %w", err)
-	}
-	return nil
-}
-
-// ToChan is To with a channel, which it closes when it returns.
+// ToChan is To with a channel, which it closes when it returns. Receive until
+// then, also after ctx has ended: the last results come in the grace, and if
+// nobody takes them it waits that long and returns [ErrGraceExpired].
 func (s Stream[T]) ToChan(ctx context.Context, values chan<- T, options ...Options) error {
 	if values == nil {
 		return errUnset
@@ -72,7 +72,7 @@ var errBreak = errors.New("the loop has ended")
 func (s Stream[T]) All(ctx context.Context, options ...Options) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		inLoop := false
-		err := s.To(ctx, func(_ context.Context, values []T) error {
+		out := plain(func(_ context.Context, values []T) error {
 			for _, v := range values {
 				if inLoop = true; !yield(v, nil) {
 					return errBreak
@@ -80,10 +80,13 @@ func (s Stream[T]) All(ctx context.Context, options ...Options) iter.Seq2[T, err
 				inLoop = false
 			}
 			return nil
-		}, options...)
-		if died, ok := errors.AsType[*PanicError](err); ok && inLoop {
-			panic(died) // the loop's own panic is not an iterator's to keep
-		}
+		})
+		var err error
+		goroutine.Guard(func() { err = execute(ctx, s, options, out) }, func(died *PanicError) {
+			if err = died; inLoop && died.Value != nil {
+				panic(died.Value) // the loop's own panic is not an iterator's to keep
+			}
+		})
 		if err != nil && !inLoop {
 			var none T
 			yield(none, err)
@@ -113,7 +116,7 @@ func (s Stream[T]) Commit(ctx context.Context, sink Committer[T], options Option
 	if sink == nil || options.Store == nil {
 		return errors.New("stream: Commit needs a sink and Options.Store")
 	}
-	return execute(ctx, s, []Options{options}, needs{}, sink, func(ctx context.Context, b *batch[struct{}, T]) error {
-		return sinkError(sink.Write(ctx, b.values))
-	})
+	out := plain(sink.Write)
+	out.committer = sink
+	return guarded(func() error { return execute(ctx, s, []Options{options}, out) })
 }

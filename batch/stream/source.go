@@ -2,23 +2,27 @@ package stream
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"time"
 
-	"github.com/sash/sash/internal/snapshot"
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/goroutine"
 )
 
-// maxBatch is the room that a source is offered, and the most results a batch.
+// maxBatch is the room that a source is offered, and the most values in a batch
+// that the driver makes.
 const maxBatch = 1024
 
 // A Source is where a stream's values come from. One goroutine calls it.
 type Source[T any] interface {
-	// Next waits for values, and appends those that are ready to dst, which is
-	// empty. At the end it returns [io.EOF], with or without values. It may
-	// return none, to say that it has caught up and nothing has come.
+	// Next waits for values, or for ctx to end, and appends those that are ready
+	// to dst, which is empty. It may return none, to say that it has caught up and
+	// nothing has come. At the end it returns [io.EOF] itself, not wrapped. Values
+	// that come with an error count.
 	Next(ctx context.Context, dst []T) ([]T, error)
 }
 
@@ -32,14 +36,78 @@ type Resumable interface {
 	Resume(ctx context.Context, position []byte) error
 }
 
-// origin is a source, as one run of a topology reads it.
+// origin tells one source from another.
 type origin struct{ resumable Resumable }
 
-// reader is the goroutine of a source.
+// reader is a source as one run reads it. Once the run has begun, it belongs to
+// the source's goroutine.
 type reader struct {
 	*origin
+	run  *run
+	loop func(context.Context) error
+	ctx  context.Context // that of loop
+	// salt is random if the source is not Resumable: its values are then new in
+	// each run, and so must their IDs be.
+	salt  ID
 	read  uint64 // values so far, which give each its ID
 	ended bool
+	limit int // how many values may wait for the driver
+}
+
+func newReader(r *run, o *origin) *reader {
+	source := &reader{origin: o, run: r, limit: minBacklog}
+	if o.resumable == nil {
+		source.salt = ID(xxhash.Sum64String(rand.Text()))
+	}
+	return source
+}
+
+// work reads until ctx or the source ends, and calls fail with any other cause.
+func (s *reader) work(ctx context.Context, fail func(error)) {
+	if s.ctx = ctx; s.ended {
+		return
+	}
+	goroutine.Guard(func() {
+		if err := s.loop(ctx); err != nil {
+			fail(err)
+		}
+	}, func(died *PanicError) { fail(died) })
+}
+
+// stopping also asks the caller's context, whose end a producer may see first.
+func (s *reader) stopping() bool { return s.ctx.Err() != nil || s.run.caller.Err() != nil }
+
+// inflow takes a source's values to the first stage.
+type inflow[T any] struct {
+	*reader
+	needs needs
+	base  ID
+	out   batch[struct{}, T]
+	next  stage[struct{}, T]
+}
+
+// give passes on values, and with last the end. A producer that watches the
+// context ends with it, but then the stream is only interrupted.
+func (in *inflow[T]) give(values []T, last bool) {
+	in.ended = last && !in.stopping()
+	b := &in.out
+	b.values, b.ids, b.last = values, b.ids[:0], in.ended
+	for i := 0; in.needs.ids && i < len(values); i++ {
+		b.ids = append(b.ids, in.base.derive(in.read+uint64(i)))
+	}
+	in.read += uint64(len(values))
+	_ = in.next(b) // no stage before the handoff fails
+}
+
+// from returns the stream of what loop gives.
+func from[T any](resumable Resumable, loop func(context.Context, *inflow[T]) error) Stream[T] {
+	o := &origin{resumable}
+	return Stream[T]{flow[struct{}, T]{origin: o, build: func(r *run, needs needs, next stage[struct{}, T]) error {
+		in := &inflow[T]{reader: r.readers[len(r.readers)-1], needs: needs, next: next} // its handoff has just added it
+		in.base = in.salt.derive(uint64(len(r.readers)))
+		in.loop = func(ctx context.Context) error { return loop(ctx, in) }
+		return nil
+	}}}
 }
 
 // From returns the stream of a source's values. A topology may use it once.
@@ -48,123 +116,34 @@ func From[T any](source Source[T]) Stream[T] {
 		return Stream[T]{}
 	}
 	resumable, _ := source.(Resumable)
-	return from(resumable, func(*run) Source[T] { return source })
-}
-
-func from[T any](resumable Resumable, open func(*run) Source[T]) Stream[T] {
-	o := &origin{resumable}
-	return Stream[T]{flow[struct{}, T]{origin: o, build: func(r *run, needs needs, next stage[struct{}, T]) error {
-		state, source, base := r.readers[o], open(r), ID(0).derive(uint64(len(r.readers)))
-		r.goroutines = append(r.goroutines, func(ctx context.Context) error {
-			b := batch[struct{}, T]{values: make([]T, 0, maxBatch)}
-			for !state.ended {
-				var err error
-				b.values, err = source.Next(ctx, resize(b.values, 0))
-				if state.ended = errors.Is(err, io.EOF); err != nil && !state.ended {
-					return fmt.Errorf("stream: source: %w", err)
-				}
-				b.keys, b.ids, b.last = make([]struct{}, len(b.values)), b.ids[:0], state.ended
-				for i := 0; needs.ids && i < len(b.values); i++ {
-					b.ids = append(b.ids, base.derive(state.read+uint64(i)))
-				}
-				state.read += uint64(len(b.values))
-				if err := errors.Join(next(&b), ctx.Err()); err != nil {
-					return err
-				}
+	return from(resumable, func(ctx context.Context, in *inflow[T]) (err error) {
+		room, pointers := make([]T, 0, maxBatch), !fold.PointerFree[T]()
+		for {
+			var values []T
+			values, err = source.Next(ctx, room)
+			last := err == io.EOF //nolint:errorlint // one that is wrapped may be a lost connection
+			if len(values) > 0 || err == nil || last {
+				in.give(values, last)
 			}
-			return nil
-		})
-		return nil
-	}}}
-}
-
-// FromChan returns the stream of a channel's values, until it is closed.
-func FromChan[T any](values <-chan T) Stream[T] {
-	if values == nil {
-		return Stream[T]{}
-	}
-	return from(nil, func(*run) Source[T] { return &chanSource[T]{values: values} })
-}
-
-// FromSeq returns the stream of an iterator's values. An iterator that blocks
-// should watch the run's context, since the run waits for it to return.
-func FromSeq[T any](values iter.Seq[T]) Stream[T] {
-	if values == nil {
-		return Stream[T]{}
-	}
-	return from(nil, func(r *run) Source[T] {
-		// A channel lets values gather into batches without holding any back.
-		ready := make(chan T, maxBatch)
-		r.goroutines = append(r.goroutines, func(ctx context.Context) error {
-			for v := range values {
-				select {
-				case ready <- v:
-				case <-ctx.Done():
-					return ctx.Err()
-				}
+			switch {
+			case last || ctx.Err() != nil && err == nil:
+				return nil
+			case err != nil:
+				return in.fault(err)
 			}
-			close(ready)
-			return nil
-		})
-		return &chanSource[T]{values: ready}
+			if len(values) > cap(room) {
+				room = make([]T, 0, len(values)+len(values)/4)
+			} else if pointers {
+				clear(room[:len(values)])
+			}
+		}
 	})
 }
 
-type chanSource[T any] struct {
-	values <-chan T
-	quiet  *time.Timer
-}
-
-// heartbeat is how often a silent channel reports that it has caught up.
-const heartbeat = 250 * time.Millisecond
-
-func (c *chanSource[T]) Next(ctx context.Context, dst []T) ([]T, error) {
-	if c.quiet == nil {
-		c.quiet = time.NewTimer(heartbeat)
+// fault returns a source's error, unless that only echoes the end of its context.
+func (s *reader) fault(err error) error {
+	if s.stopping() && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Cause(s.run.caller))) {
+		return nil
 	}
-	c.quiet.Reset(heartbeat)
-	defer c.quiet.Stop()
-	var v T
-	open := true
-	select {
-	case v, open = <-c.values:
-	case <-c.quiet.C:
-		return dst, nil
-	case <-ctx.Done():
-		return dst, ctx.Err()
-	}
-	for open {
-		if dst = append(dst, v); len(dst) == maxBatch {
-			return dst, nil
-		}
-		select {
-		case v, open = <-c.values:
-		default:
-			return dst, nil
-		}
-	}
-	return dst, io.EOF
-}
-
-// position is where a reader was after a batch.
-type position struct {
-	read   uint64
-	ended  bool
-	source []byte
-}
-
-func (p *position) copyFrom(state *reader, keepSource bool) {
-	if p.read, p.ended = state.read, state.ended; keepSource && state.resumable != nil {
-		p.source = state.resumable.AppendPosition(p.source[:0])
-	}
-}
-
-func (p *position) save(w *snapshot.Writer) {
-	w.Uint(p.read)
-	w.Bool(p.ended)
-	w.Bytes(p.source)
-}
-
-func (p *position) load(r *snapshot.Reader) {
-	p.read, p.ended, p.source = r.Uint(), r.Bool(), append([]byte(nil), r.Bytes()...)
+	return fmt.Errorf("stream: source: %w", err)
 }

@@ -117,10 +117,11 @@ func FlatMap[T, U any](s Stream[T], f func(dst []U, value T) []U) Stream[U] {
 				}
 			}
 			b := out.seal(&in.stamps, len(in.values))
-			for i := 1; i < len(b.ids); i++ {
-				if out.from[i] == out.from[i-1] {
-					b.ids[i] = b.ids[i-1].derive(1)
+			for i, first := 0, 0; i < len(b.ids); i++ {
+				if out.from[i] != out.from[first] {
+					first = i
 				}
+				b.ids[i] = b.ids[i].derive(uint64(i - first))
 			}
 			return next(b)
 		}
@@ -135,7 +136,7 @@ type derived[T any] struct {
 
 // seal gives each value the stamps of the one, among n, that it came from.
 func (d *derived[T]) seal(in *stamps, n int) *batch[struct{}, T] {
-	if d.keys = make([]struct{}, len(d.values)); len(in.times) == n {
+	if len(in.times) == n {
 		d.times = pick(d.times, in.times, d.from)
 	} else {
 		d.times = append(d.times[:0], in.times...)

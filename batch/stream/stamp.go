@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -30,14 +31,12 @@ func (s Stream[T]) Stamp(at func(T) window.Time, options EventTime) Stream[T] {
 		return Stream[T]{}
 	}
 	return Stream[T]{flow[struct{}, T]{eventTime: true, onLate: s.onLate, build: func(r *run, needs needs, next stage[struct{}, T]) error {
-		for field, d := range map[string]time.Duration{"Lag": options.Lag, "Quiet": options.Quiet} {
-			if d < 0 || d > window.MaxDuration {
-				return fmt.Errorf("stream: %s %v is out of range: want 0 to %v", field, d, window.MaxDuration)
-			}
+		if err := errors.Join(checkDuration("Lag", options.Lag), checkDuration("Quiet", options.Quiet)); err != nil {
+			return err
 		}
 		st := &stamper[T]{run: r, at: at, next: next, quiet: options.Quiet, mark: dawn}
 		st.policy = progress.Policy{Lag: options.Lag, Tolerance: progress.DefaultTolerance, Recorded: options.Recorded}
-		r.parts, needs.times = append(r.parts, st), false
+		r.parts, needs.times, needs.silence = append(r.parts, st), false, options.Quiet > 0
 		return s.driven().connect(r, needs, st.take)
 	}}}
 }
@@ -57,7 +56,7 @@ type stamper[T any] struct {
 
 func (s *stamper[T]) take(in *batch[struct{}, T]) error {
 	out := &s.out
-	out.keys, out.values, out.ids, out.last = in.keys, in.values, in.ids, in.last
+	out.values, out.ids, out.last = in.values, in.ids, in.last
 	out.times, out.marks = apply(out.times, in.values, s.at), resize(out.marks, len(in.values))
 	for _, t := range out.times {
 		if t < window.MinTime || t > window.MaxTime {
@@ -69,7 +68,7 @@ func (s *stamper[T]) take(in *batch[struct{}, T]) error {
 	if len(in.values) > 0 {
 		g.Walk(out.marks, out.times)
 		s.silentSince = 0
-	} else if s.quiet > 0 && s.run.caughtUp && s.mark != dawn {
+	} else if s.quiet > 0 && s.run.silentAt != dawn && s.mark != dawn {
 		s.passSilence(&g)
 	}
 	s.mark, out.watermark = g.Mark, g.Mark
@@ -77,7 +76,7 @@ func (s *stamper[T]) take(in *batch[struct{}, T]) error {
 }
 
 func (s *stamper[T]) passSilence(g *progress.Progress) {
-	now := s.run.now()
+	now := s.run.silentAt
 	if s.silentSince == 0 {
 		s.silentSince, s.silentMark = now, s.mark
 	}

@@ -9,7 +9,6 @@
 package stream
 
 import (
-	"errors"
 	"math"
 
 	"github.com/sash/sash/window"
@@ -43,15 +42,18 @@ type flow[K comparable, T any] struct {
 }
 
 // needs is what later stages use, so that earlier ones can spare the rest.
-type needs struct{ times, ids bool }
+type needs struct {
+	times, ids bool
+	silence    bool // word from a source that nothing has come
+}
 
 // stage takes a batch, which is lent and must not be changed. Before the
-// handoff, a stage passes on exactly one batch for each.
+// handoff, a stage passes on exactly one batch for each, and does not fail.
 type stage[K comparable, T any] func(*batch[K, T]) error
 
 // batch is values in columns.
 type batch[K comparable, T any] struct {
-	keys   []K
+	keys   []K // one each; none in a Stream
 	values []T
 	stamps
 }
@@ -67,8 +69,6 @@ type stamps struct {
 }
 
 func (s *stamps) time(i int) window.Time { return s.times[min(i, len(s.times)-1)] }
-
-var errUnset = errors.New("stream: a stream, source or function is nil")
 
 func (f flow[K, T]) connect(r *run, needs needs, next stage[K, T]) error {
 	if f.build == nil {

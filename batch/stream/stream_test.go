@@ -2,7 +2,6 @@ package stream_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -187,39 +186,6 @@ func TestQuietSourceStillFiresItsWindows(t *testing.T) {
 	})
 }
 
-type failingSource struct{ err error }
-
-func (f failingSource) Next(context.Context, []int) ([]int, error) { return nil, f.err }
-
-func TestRunEndsWithTheCause(t *testing.T) {
-	ctx, cause := t.Context(), errors.New("the cause")
-	endless := func() stream.Stream[int] { return stream.From(stream.Fixed(10, 1).Cycle()) }
-	boom := func(int) { panic(cause) }
-	cancelled, cancel := context.WithCancelCause(ctx)
-	for name, err := range map[string]error{
-		"source":            stream.Merge(map[string]stream.Stream[int]{"a": endless(), "b": stream.From(failingSource{cause})}, 0).Run(ctx),
-		"sink":              endless().To(ctx, func(context.Context, []int) error { return cause }),
-		"context":           endless().Peek(func(int) { cancel(cause) }).Run(cancelled),
-		"panic in a reader": endless().Peek(boom).Run(ctx),
-		"panic in a driver": stamped(endless(), stream.EventTime{}).Peek(boom).Run(ctx),
-	} {
-		require.ErrorIs(t, err, cause, name)
-	}
-	for _, err := range endless().All(ctx) {
-		require.NoError(t, err)
-		break
-	}
-}
-
-func TestStuckSinkIsGivenUpAfterTheGrace(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-		defer cancel()
-		require.ErrorIs(t, stream.From(stream.Fixed(1, 1)).ToChan(ctx, make(chan int)), context.DeadlineExceeded)
-		require.Equal(t, at(6), window.At(time.Now()))
-	})
-}
-
 func TestBadTopologiesAreRefused(t *testing.T) {
 	type private struct{ n int }
 	ctx, one := t.Context(), stream.From(stream.Fixed(1, 1))
@@ -235,6 +201,7 @@ func TestBadTopologiesAreRefused(t *testing.T) {
 		"Lag -1ns":                 stamped(one, stream.EventTime{Lag: -1}).Run(ctx),
 		"is out of range":          one.Stamp(func(int) window.Time { return window.At(time.Time{}) }, stream.EventTime{}).Run(ctx),
 		"right before a Window":    counted(one.OnLate(hook).Peek(func(int) {}), "1s").Run(ctx),
+		"CheckpointEvery 2562047h": one.Run(ctx, stream.Options{Store: new(store.Memory), CheckpointEvery: 1<<63 - 1}),
 		"CheckpointEvery 1s needs": one.Run(ctx, stream.Options{CheckpointEvery: time.Second}),
 	} {
 		require.ErrorContains(t, err, want)

@@ -54,7 +54,12 @@ func Window[K comparable, In, Acc, Out any](input Input[K, In], spec window.Spec
 		}
 		r.parts, r.sleepers = append(r.parts, w), append(r.sleepers, w)
 		w.base = ID(1).derive(uint64(len(r.parts)))
-		return in.driven().connect(r, needs{times: wanted.times || spec.Kind() != window.KindCount}, w.take)
+		others := len(r.readers)
+		err = in.driven().connect(r, needs{times: wanted.times || spec.Kind() != window.KindCount, silence: wanted.silence}, w.take)
+		for _, source := range r.readers[others:] {
+			w.salt ^= source.salt
+		}
+		return err
 	}
 	return Stream[window.Result[K, Out]]{flow[struct{}, window.Result[K, Out]]{build: build, eventTime: in.eventTime}}
 }
@@ -67,6 +72,7 @@ type windower[K comparable, In, Out any] struct {
 	eventTime bool
 	next      stage[struct{}, window.Result[K, Out]]
 	out       batch[struct{}, window.Result[K, Out]]
+	noKeys    []K         // for a Stream
 	err       error       // of next
 	passed    window.Time // the watermark that next has had
 
@@ -75,6 +81,8 @@ type windower[K comparable, In, Out any] struct {
 	events uint64
 
 	base     ID
+	salt     ID // of the sources, for results that no later run gives again
+	closing  bool
 	keyCodec *snapshot.Codec[K]
 	hashed   K // staged here, since a local would escape
 	key      snapshot.Writer
@@ -91,6 +99,7 @@ func (w *windower[K, In, Out]) take(in *batch[K, In]) error {
 	}
 	if w.engine.Advance(in.watermark); in.last {
 		w.events++ // the end counts as one, for the IDs
+		w.closing = true
 		w.engine.Close()
 		w.engine = w.engine.Shard(w.emit) // an empty one, which a checkpoint can hold
 	}
@@ -103,9 +112,14 @@ func (w *windower[K, In, Out]) add(in *batch[K, In]) error {
 	if len(in.values) == 0 {
 		return nil
 	}
+	keys := in.keys
+	if len(keys) == 0 {
+		w.noKeys = resize(w.noKeys, len(in.values))
+		keys = w.noKeys
+	}
 	if !w.byCount() || !w.needs.times && (!w.needs.ids || w.spec.Kind() == window.KindCount) {
 		w.events += uint64(len(in.values))
-		return w.engine.AddMarked(in.keys, in.times, in.marks, in.values)
+		return w.engine.AddMarked(keys, in.times, in.marks, in.values)
 	}
 	for i, value := range in.values {
 		if len(in.marks) > 0 {
@@ -113,7 +127,7 @@ func (w *windower[K, In, Out]) add(in *batch[K, In]) error {
 		}
 		t := in.time(i)
 		w.newest, w.events = max(w.newest, t), w.events+1
-		if err := w.engine.Add(in.keys[i], t, value); err != nil {
+		if err := w.engine.Add(keys[i], t, value); err != nil {
 			return err
 		}
 	}
@@ -150,13 +164,16 @@ func (w *windower[K, In, Out]) idOf(r *window.Result[K, Out]) ID {
 	if w.spec.Kind() == window.KindCountOrDuration { // two of a key's may have the same bounds
 		id = id.derive(w.events)
 	}
+	if w.byCount() || w.closing {
+		id ^= w.salt
+	}
 	return id
 }
 
 // pass hands the results so far to the next stage.
 func (w *windower[K, In, Out]) pass() {
 	out := &w.out
-	out.keys, out.watermark = make([]struct{}, len(out.values)), w.passed
+	out.watermark = w.passed
 	if w.run.changed = w.run.changed || len(out.values) > 0; w.err == nil {
 		w.err = w.next(out)
 	}
