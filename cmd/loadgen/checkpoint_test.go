@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,9 +20,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sash/sash/batch/store"
+	"github.com/sash/sash/internal/testkit"
 )
-
-var addSamples = flag.Bool("add-samples", false, "write the stored checkpoints that are not in testdata yet")
 
 const jobFiles = " in.csv --out out --late late --checkpoint state"
 
@@ -129,17 +128,25 @@ func writeStoredInput(t *testing.T) {
 	write(t, "in.csv", string(text))
 }
 
+// startStoredJob moves to a directory that holds the files of an interrupted job.
 func startStoredJob(t *testing.T, name string) (job string) {
-	sample, err := filepath.Abs(filepath.Join("testdata", "checkpoints", name))
-	require.NoError(t, err)
-	t.Chdir(t.TempDir())
-	if _, err := os.Stat(sample); err != nil && *addSamples {
-		interruptJob(t, storedJobs[name])
-		require.NoError(t, os.Remove("in.csv"))
-		require.NoError(t, os.CopyFS(sample, os.DirFS(".")))
-		t.Chdir(t.TempDir())
+	dir := t.TempDir()
+	interrupt := sync.OnceFunc(func() {
+		t.Run("sample", func(t *testing.T) {
+			t.Chdir(dir)
+			interruptJob(t, storedJobs[name])
+		})
+	})
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "state"), 0o777))
+	for _, file := range []string{"out", "late", "state/checkpoint"} {
+		path := filepath.Join(dir, file)
+		write(t, path, string(testkit.Sample(t, name+"."+filepath.Base(file), func() []byte {
+			interrupt()
+			return []byte(read(t, path))
+		})))
 	}
-	require.NoError(t, os.CopyFS(".", os.DirFS(sample)))
+	t.Chdir(dir)
+	write(t, "state/lock", "")
 	writeStoredInput(t)
 	return storedJobs[name]
 }
@@ -191,7 +198,7 @@ func TestAnotherJobIsRefusedAndLeftUntouched(t *testing.T) {
 		"window":       {flags: "--window 5s", want: `--window "4s/2s", not "5s"`},
 		"aggregate":    {flags: "--agg sum", want: `--agg "count,sum,min,max,mean", not "sum"`},
 		"lag":          {flags: "--lag 1s", want: `--lag "100ms", not "1s"`},
-		"column":       {flags: "--key v", want: `--key "k", not "v"`},
+		"column":       {flags: "--time v", want: `--time "t", not "v"`},
 		"other output": {flags: "--out other", want: "other"},
 		"input":        {change: replace("in.csv", ",a,", ",b,"), want: "made with input"},
 		"edited late":  {change: replace("late", "row", "ROW"), want: "late does not start with"},

@@ -42,6 +42,26 @@ func define[T any](flags *pflag.FlagSet, target *T, name, defaultText string, pa
 	flags.Var(value, name, usage)
 }
 
+// single is a flag that refuses a second value, where a user would expect both to count.
+type single struct {
+	pflag.Value
+	advice string
+	given  bool
+}
+
+func (s *single) Set(text string) error {
+	if s.given {
+		return errors.New("it is given twice: " + s.advice)
+	}
+	s.given = true
+	return s.Value.Set(text)
+}
+
+func refuseRepeats(flags *pflag.FlagSet, name, advice string) {
+	flag := flags.Lookup(name)
+	flag.Value = &single{Value: flag.Value, advice: advice}
+}
+
 // oneOf reads a name, in any letter case.
 func oneOf[T any](choices map[string]T) func(string) (T, error) {
 	return func(text string) (T, error) {

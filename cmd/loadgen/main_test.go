@@ -68,6 +68,8 @@ func TestUsageErrorsNameTheFlagAndExitWith2(t *testing.T) {
 		"--colour":                     "--colour",
 		"--window 3/10":                `"3/10" for "--window"`,
 		"--agg avg":                    `no aggregate "avg"`,
+		"--agg sum --agg max":          "as in --agg count,sum",
+		"replay - --key a --key b":     "a key is one column",
 		"--keys 0":                     "--keys 0 is not from 1",
 		"--keys 1,000":                 "write 1,000 as 1000",
 		"--shards 1,999":               "--shards 999",
@@ -137,6 +139,31 @@ func TestRunPrintsTheFieldsThatScriptsRead(t *testing.T) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(succeed(t, "", "run --json --window 10 --rate 100k --duration 50ms").stdout), &got))
 	assert.True(t, got.Verified && got.Events != nil && got.Results != nil && got.PerSecond != nil && got.Allocs != nil)
+}
+
+func TestEveryShapeOfLoadVerifies(t *testing.T) {
+	const byCount, byTime = "77 100/7 ", "5ms 9ms/3ms 10ms/3ms session:1ms batch:50/2ms"
+	for flags, specs := range map[string]string{
+		"--agg sum":                                   byCount + byTime,
+		"--agg count --batch 1 --dist zipf":           byCount + byTime,
+		"--agg min,mean --key-type string --dist hot": byCount + byTime,
+		"--agg p99,distinct --rate 100k --burst 300":  byCount + byTime,
+		"--batch 1 --shed":                            byCount + byTime,
+		"--disorder 0.3 --lag 100us":                  byTime,
+	} {
+		for spec := range strings.FieldsSeq(specs) {
+			t.Run(flags+"/"+spec, func(t *testing.T) {
+				var got struct {
+					Events, Results int64
+					Verified        bool
+				}
+				o := succeed(t, "", "--json --keys 37 --producers 2 --shards 2 --batch 100 --duration 20ms --window "+spec+" "+flags)
+				require.NoError(t, json.Unmarshal([]byte(o.stdout), &got))
+				assert.True(t, got.Verified)
+				assert.Equal(t, got.Events > 0, got.Results > 0)
+			})
+		}
+	}
 }
 
 func TestAWithheldResultFailsTheCommand(t *testing.T) {

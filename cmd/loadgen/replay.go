@@ -52,7 +52,7 @@ func (c command) parseReplay(args []string) (o replay.Options, err error) {
 	flags.StringVar(&o.Time, "time", "", "the `COLUMN` of timestamps; text without a zone is UTC")
 	define(flags, &o.Agg, "agg", "", measure.ParseList, "a `LIST` of "+measure.Names+" (default count,sum,min,max,mean; without --value, count)")
 	lag := flags.Duration("lag", 0, "close windows `D` behind the newest timestamp; without it, they stay open to the end")
-	flags.StringVar(&o.Out, "out", "", "write results to `FILE`")
+	flags.StringVar(&o.Out, "out", "", "write results to `FILE`, as JSON Lines")
 	flags.StringVar(&o.Late, "late", "", "write late rows to `FILE`")
 	flags.StringVar(&o.Report, "report", "", "write a page of plots to `FILE`")
 	flags.IntVar(&o.Shards, "shards", 1, "`N` goroutines own the windows")
@@ -66,6 +66,9 @@ func (c command) parseReplay(args []string) (o replay.Options, err error) {
 	define(flags, &o.Encoding, "encoding", "", parseEncoding, "the `NAME` of a legacy encoding, such as windows-1252")
 	flags.StringSliceVar(&o.Missing, "missing", nil, "a `LIST` of cells that stand for no value, besides the empty one and NA")
 	flags.StringVar(&o.CPUProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
+	refuseRepeats(flags, "key", "a key is one column")
+	refuseRepeats(flags, "value", "a replay aggregates one column")
+	refuseRepeats(flags, "agg", listAdvice)
 	if err := c.parse(flags, replayHelp, args); err != nil {
 		return o, err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -104,7 +105,7 @@ func TestABadCellIsQuotedWithItsRow(t *testing.T) {
 
 func TestAMissingColumnLeavesEarlierResultsAlone(t *testing.T) {
 	out := write(t, filepath.Join(t.TempDir(), "out"), "earlier")
-	o := loadgen(t, cleanFile, cleanFlags+" --key town --out", out)
+	o := loadgen(t, cleanFile, cleanFlags+" --time town --out", out)
 	assert.Equal(t, exitFailure, o.code)
 	assert.Contains(t, o.stderr, `no column "town"; the columns are "time", "city", "amount"`)
 	assert.Equal(t, "earlier", read(t, out))
@@ -183,4 +184,14 @@ func TestDistinctInALongCountWindowTakesMemoryForItsEventsOnly(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	assert.Contains(t, o.stdout, `"distinct":2000`)
 	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(30<<20))
+}
+
+func TestUncountingDistinctValuesAgreesWithReplayingThem(t *testing.T) {
+	input := "v\n"
+	for i := range 300 {
+		input += fmt.Sprintf([]string{"%d\n", "%d.0\n", "name %d\n"}[i%3], i*i%37)
+	}
+	const flags = "replay - --window 70/2 --value v --agg count,distinct"
+	replayed := regexp.MustCompile(`,"last":.*}`).ReplaceAllString(succeed(t, input, flags+",last").stdout, "}")
+	assert.Equal(t, replayed, succeed(t, input, flags).stdout)
 }

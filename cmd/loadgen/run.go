@@ -16,6 +16,7 @@ import (
 	"github.com/sash/sash/cmd/loadgen/internal/load"
 	"github.com/sash/sash/cmd/loadgen/internal/measure"
 	"github.com/sash/sash/cmd/loadgen/internal/report"
+	"github.com/sash/sash/cmd/loadgen/internal/workload"
 	"github.com/sash/sash/window"
 )
 
@@ -38,6 +39,8 @@ Examples:
 `
 
 const windowUsage = "the window's `SPEC`: 1000, 1000/7, 100ms, 10s/1s, session:30s or batch:500/50ms"
+
+const listAdvice = "write one list, as in --agg count,sum"
 
 // runFlags is the command line of loadgen run.
 type runFlags struct {
@@ -68,6 +71,7 @@ func (c command) parseRun(args []string) (f runFlags, err error) {
 	flags.StringVar(&f.memProfile, "memprofile", "", "write a heap profile to `FILE`")
 	flags.StringVar(&f.report, "report", "", "write a page of plots to `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print one JSON object for each run")
+	refuseRepeats(flags, "agg", listAdvice)
 	if err := c.parse(flags, runHelp, args); err != nil {
 		return f, err
 	}
@@ -111,7 +115,7 @@ func (c command) run(ctx context.Context, args []string) (err error) {
 		if len(configs) > 1 && console.IsTerminal(c.stderr) {
 			fmt.Fprintf(c.stderr, "run %d of %d\n", i+1, len(configs))
 		}
-		outcome, err := load.Run(ctx, config)
+		outcome, err := workload.Run(ctx, config)
 		if err == nil && f.json {
 			err = json.NewEncoder(c.stdout).Encode(outcome)
 		}

@@ -80,10 +80,35 @@ func (n Number) Append(dst []byte) []byte {
 	case Uint:
 		return strconv.AppendUint(dst, n.Bits, 10)
 	}
-	// A large float gets an exponent, so that it does not pass for an exact integer.
 	f, format := n.Float(), byte('f')
+	if text, ok := appendShort(dst, f); ok {
+		return text
+	}
+	// A large float gets an exponent, so that it does not pass for an exact integer.
 	if abs := math.Abs(f); abs != 0 && abs < 1e-6 || abs >= 1<<53 {
 		format = 'e'
 	}
 	return strconv.AppendFloat(dst, f, format, -1, 64)
+}
+
+// appendShort appends a float of up to three decimals, as cells and so extremes
+// mostly are, faster than strconv. No two decimals of up to 15 digits
+// are the same float, so one that reads back as f is its shortest text.
+func appendShort(dst []byte, f float64) ([]byte, bool) {
+	abs := math.Abs(f)
+	thousandths := uint64(abs*1000 + 0.5)
+	if !(abs < 1e12) || float64(thousandths)/1000 != abs {
+		return dst, false
+	}
+	if math.Signbit(f) {
+		dst = append(dst, '-')
+	}
+	dst = strconv.AppendUint(dst, thousandths/1000, 10)
+	if rest := thousandths % 1000; rest != 0 {
+		dst = append(dst, '.', '0'+byte(rest/100), '0'+byte(rest/10%10), '0'+byte(rest%10))
+		for dst[len(dst)-1] == '0' {
+			dst = dst[:len(dst)-1]
+		}
+	}
+	return dst, true
 }

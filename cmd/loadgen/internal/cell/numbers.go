@@ -20,7 +20,7 @@ type Numbers struct {
 }
 
 var (
-	errNotNumber = errors.New("is not a number (if it stands for no value, name it in --missing)")
+	errNotNumber = errors.New("is not a number (save the column without units or other formatting; if the cell stands for no value, name it in --missing)")
 	errTooLarge  = errors.New("is too large: integers must fit 64 bits, and decimals a float64")
 	errWhichMark = errors.New("may have decimals or thousands: settle it with --decimal point or --decimal comma")
 )

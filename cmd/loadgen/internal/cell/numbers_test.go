@@ -83,6 +83,17 @@ func TestCompareIsExact(t *testing.T) {
 	})
 }
 
+func TestDecimalsAreWrittenAsStrconvWritesThem(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		short := float64(rapid.Int64Range(-2e15, 2e15).Draw(t, "digits")) / math.Pow10(rapid.IntRange(0, 5).Draw(t, "places"))
+		for _, f := range []float64{short, -short, math.Nextafter(short+1e-5, 0)} {
+			if f == 0 || math.Abs(f) >= 1e-6 {
+				require.Equal(t, strconv.FormatFloat(f, 'f', -1, 64), string(FromFloat(f).Append(nil)))
+			}
+		}
+	})
+}
+
 func FuzzNumbers(f *testing.F) {
 	for _, seed := range []string{"12", "-0.1", "123456789.12345", "1,234.5", "1e3", "9007199254740993", "-.5"} {
 		f.Add(seed)

@@ -25,17 +25,19 @@ type trial[K comparable, In, Out any] struct {
 	outcome   Outcome
 }
 
-func drive[K comparable, In, Acc, Out any](ctx context.Context, c Config, keys keyspace[K], agg aggregate.Aggregator[In, Acc, Out], w workload[In, Out]) (_ Outcome, err error) {
+// Drive runs a pipeline under a valid Config. If ctx ends first, it drains and
+// reports on what it has sent. A mismatch is no error: see Outcome.Verified.
+func Drive[K comparable, In, Acc, Out any](ctx context.Context, c Config, keys Keyspace[K], agg aggregate.Aggregator[In, Acc, Out], w Workload[In, Out]) (_ Outcome, err error) {
 	random := rand.New(rand.NewPCG(3, 4))
 	e := events[K, In]{tape: newTape(c, random)}
-	e.names, e.values = unroll(e.tape, c.step(), keys.name), unroll(e.tape, c.step(), w.value)
+	e.names, e.values = unroll(e.tape, c.step(), keys.name), unroll(e.tape, c.step(), w.Value)
 	if c.eventTime() {
 		e.delays = unroll(e.tape, c.step(), func(int) time.Duration { return drawDelay(c, random) })
 	}
 	t := &trial[K, In, Out]{
 		Config:    c,
 		generator: newGenerator(c, e),
-		receiver:  &receiver[K, In, Out]{Config: c, workload: w, tape: e.tape, index: keys.index, latency: newHistogram()},
+		receiver:  &receiver[K, In, Out]{Config: c, Workload: w, tape: e.tape, index: keys.index, latency: newHistogram()},
 		outcome:   Outcome{Config: c, Ceiling: ceiling(c, e)},
 	}
 	if c.Window.Kind() == window.KindCountOrDuration {
@@ -115,12 +117,12 @@ func (t *trial[K, In, Out]) settle() {
 				events -= p.refused[key]
 			}
 		}
-		l.add(events, r.weightOf(key))
+		l.add(events, r.WeightOf(key))
 	}
 	for _, p := range g.producers {
 		for _, s := range p.overdue {
 			for i := s.from; i < s.to; i++ {
-				l.overdueWeight += r.weightOf(int(g.keys[i%g.length()]))
+				l.overdueWeight += r.WeightOf(int(g.keys[i%g.length()]))
 			}
 		}
 	}

@@ -14,24 +14,21 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sash/sash/aggregate"
-	"github.com/sash/sash/cmd/loadgen/internal/measure"
 	"github.com/sash/sash/window"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func config(t *testing.T, spec, agg string) Config {
-	c := Config{Keys: 37, KeyType: IntKeys, Distribution: Uniform, Producers: 2, Shards: 2, Batch: 100, Burst: 1, Duration: 20 * time.Millisecond}
-	var err error
-	c.Agg, err = measure.ParseList(agg)
-	require.NoError(t, err)
+func config(t *testing.T, spec string) Config {
+	c := Config{Keys: 37, Distribution: Uniform, Producers: 1, Shards: 1, Batch: 100, Burst: 1, simulated: true}
 	require.NoError(t, c.Window.Set(spec))
 	return c
 }
 
-func run(t *testing.T, c Config) Outcome {
+func run(ctx context.Context, t *testing.T, c Config) Outcome {
 	require.NoError(t, c.Validate())
-	o, err := Run(t.Context(), c)
+	byKey := func(key int) int64 { return int64(key + 1) }
+	o, err := Drive(ctx, c, IntKeyspace(), aggregate.Sum[int64](), Workload[int64, int64]{byKey, byKey, func(sum *int64) int64 { return *sum }})
 	require.NoError(t, err)
 	return o
 }
@@ -46,49 +43,19 @@ func once(n int, fault func() int) func() int {
 	}
 }
 
-var specs = []string{"77", "100/7", "5ms", "9ms/3ms", "10ms/3ms", "session:1ms", "batch:50/2ms"}
-
-func TestEveryShapeOfLoadVerifies(t *testing.T) {
-	for name, shape := range map[string]struct {
-		agg    string
-		adjust func(*Config)
-	}{
-		"batches":     {"sum", func(*Config) {}},
-		"single zipf": {"count", func(c *Config) { c.Batch, c.Distribution = 1, Zipf }},
-		"hot strings": {"min,mean", func(c *Config) { c.KeyType, c.Distribution = StringKeys, Hot }},
-		"bursts":      {"p99,distinct", func(c *Config) { c.Rate, c.Burst = 100_000, 300 }},
-		"shedding":    {"sum", func(c *Config) { c.Batch, c.Shed = 1, true }},
-		"disorder": {"sum", func(c *Config) {
-			if c.Window.Kind() != window.KindCount {
-				c.Disorder, c.Lag = 0.3, 100*time.Microsecond
-			}
-		}},
-	} {
-		for _, spec := range specs {
-			t.Run(name+"/"+spec, func(t *testing.T) {
-				c := config(t, spec, shape.agg)
-				shape.adjust(&c)
-				o := run(t, c)
-				assert.True(t, o.Verified, o.Mismatch)
-				assert.Equal(t, o.Events > 0, o.Results > 0)
-			})
-		}
-	}
-}
-
 // simulate runs an open loop of 2,000 events a second for 10 s of simulated time.
 func simulate(t *testing.T, spec string, adjust func(*Config)) (o Outcome) {
 	synctest.Test(t, func(t *testing.T) {
-		c := config(t, spec, "sum")
-		c.Rate, c.Duration, c.Producers, c.Shards, c.simulated = 2000, 10*time.Second, 1, 1, true
+		c := config(t, spec)
+		c.Rate, c.Duration = 2000, 10*time.Second
 		adjust(&c)
-		o = run(t, c)
+		o = run(t.Context(), t, c)
 	})
 	return o
 }
 
 func TestAWithheldResultFailsTheCheck(t *testing.T) {
-	for _, spec := range specs {
+	for _, spec := range []string{"77", "100/7", "5ms", "9ms/3ms", "10ms/3ms", "session:1ms", "batch:50/2ms"} {
 		o := simulate(t, spec, func(c *Config) { c.Duration, c.Fault = time.Second, once(1, func() int { return 1 }) })
 		assert.False(t, o.Verified, spec)
 		assert.Contains(t, o.Mismatch, "results", spec)
@@ -136,12 +103,11 @@ func TestSheddingCountsRefusals(t *testing.T) {
 
 func TestAnInterruptDrainsAndReports(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := config(t, "1h", "sum")
-		c.Rate, c.Duration, c.simulated = 1000, time.Hour, true
+		c := config(t, "1h")
+		c.Rate, c.Duration, c.Producers, c.Shards = 1000, time.Hour, 2, 2
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		o, err := Run(ctx, c)
-		require.NoError(t, err)
+		o := run(ctx, t, c)
 		assert.True(t, o.Interrupted && o.Verified)
 		assert.InDelta(t, 1000, o.Events, 1)
 		assert.Zero(t, o.Unsent)
@@ -198,7 +164,7 @@ func TestTapesHaveTheirDistribution(t *testing.T) {
 }
 
 func TestStringKeysNameTheirIndex(t *testing.T) {
-	keys := stringKeys()
+	keys := StringKeyspace()
 	for _, key := range []int{0, 9, 1234} {
 		assert.Equal(t, fmt.Sprintf("user-%08d", key), keys.name(key))
 		assert.Equal(t, key, keys.index(keys.name(key)))

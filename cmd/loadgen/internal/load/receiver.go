@@ -12,7 +12,7 @@ import (
 // when it was due: by the clock, or with the event that completed it.
 type receiver[K comparable, In, Out any] struct {
 	Config
-	workload[In, Out]
+	Workload[In, Out]
 	tape  *tape
 	index func(K) int
 	start time.Time
@@ -35,7 +35,7 @@ func (r *receiver[K, In, Out]) sink(_ context.Context, results []window.Result[K
 	}
 	var weight int64
 	for i := range results {
-		weight += r.weigh(&results[i].Value)
+		weight += r.Weigh(&results[i].Value)
 	}
 	r.weight += weight
 	r.results.Add(int64(len(results)))
@@ -58,7 +58,7 @@ func (r *receiver[K, In, Out]) due(result *window.Result[K, Out]) (time.Duration
 		return r.eventDue(r.index(result.Key), end-1), true
 	case window.KindCountOrDuration:
 		key := r.index(result.Key)
-		count := r.weigh(&result.Value) / r.weightOf(key)
+		count := r.Weigh(&result.Value) / r.WeightOf(key)
 		r.filled[key] += count
 		if full, _ := r.Window.Count(); count == int64(full) {
 			if !r.timesEvents() {
@@ -75,5 +75,5 @@ func (r *receiver[K, In, Out]) eventDue(key int, n int64) time.Duration {
 }
 
 func (r *receiver[K, In, Out]) onLate(e window.Event[K, In]) {
-	r.lateWeight += r.weightOf(r.index(e.Key))
+	r.lateWeight += r.WeightOf(r.index(e.Key))
 }

@@ -9,7 +9,11 @@ import (
 
 // Basic aggregates Count, Sum, Min, Max and Mean. Unlike the library's own,
 // which take one type, it keeps integers exact in a column that has decimals too.
-type Basic struct{}
+type Basic struct{ sums, extremes bool }
+
+// NewBasic returns a Basic that keeps only what the list needs. A percentile
+// needs the extremes, between which it must lie.
+func NewBasic(list List) Basic { return Basic{list.Has(Sum, Mean), list.Has(Min, Max, Quantile)} }
 
 // Tally is the accumulator of Basic, and its result. It holds no pointer.
 type Tally struct {
@@ -27,30 +31,29 @@ func (Basic) String() string { return "loadgen.basic" }
 func (Basic) Init(t *Tally) { *t = Tally{} }
 
 // Add implements aggregate.Aggregator.
-func (Basic) Add(t *Tally, values []Value) {
+func (b Basic) Add(t *Tally, values []Value) {
 	t.Count += int64(len(values))
-	for i := range values {
-		n := values[i].Number
-		switch n.Kind {
-		case cell.None:
-			continue
+	for i := 0; b.sums && i < len(values); i++ {
+		switch n := values[i].Number; n.Kind {
 		case cell.Int:
 			t.addInteger(int64(n.Bits)>>63, n.Bits)
 		case cell.Uint:
 			t.addInteger(0, n.Bits)
-		case cell.Float:
+		default:
 			t.Decimals += math.Float64frombits(n.Bits)
 		}
-		t.widen(n, n)
+	}
+	for i := 0; b.extremes && i < len(values); i++ {
+		t.widen(values[i].Number, values[i].Number)
 	}
 }
 
 // Merge implements aggregate.Mergeable.
-func (Basic) Merge(t, later *Tally) {
+func (b Basic) Merge(t, later *Tally) {
 	t.Count += later.Count
-	if later.MinKind != cell.None {
-		t.addInteger(later.High, later.Low)
-		t.Decimals += later.Decimals
+	t.addInteger(later.High, later.Low)
+	t.Decimals += later.Decimals
+	if b.extremes && later.Count > 0 {
 		t.widen(later.min(), later.max())
 	}
 }

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"math"
+	"slices"
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/cmd/loadgen/internal/cell"
@@ -67,6 +68,7 @@ func (r *Results) Field(column *Column) Field {
 // full runs the library's aggregators side by side. Each is nil unless named.
 type full struct {
 	list        List
+	basic       Basic
 	variance    aggregate.Mergeable[float64, aggregate.Moments, float64]
 	sketch      aggregate.Mergeable[float64, aggregate.Sketch, float64]
 	first, last aggregate.Mergeable[Value, aggregate.Pick[Value, window.Time], Value]
@@ -80,7 +82,7 @@ type mergeable struct{ *full }
 
 // NewFull returns an aggregator for any list.
 func NewFull(list List) aggregate.Aggregator[Value, State, Results] {
-	f := &full{list: list, concat: list.Has(Concat)}
+	f := &full{list: list, basic: NewBasic(list), concat: list.Has(Concat)}
 	if list.Has(Var, Std) {
 		f.variance = aggregate.Variance[float64]()
 	}
@@ -105,11 +107,32 @@ func NewFull(list List) aggregate.Aggregator[Value, State, Results] {
 
 func (f *full) String() string { return "loadgen.full(" + f.list.String() + ")" }
 
-// Traits keeps a long sliding count window from holding a set for each of its suffixes.
-func (f *full) Traits() fold.Traits { return fold.Traits{Unbounded: f.distinct != nil} }
+// Traits keeps a long sliding count window from holding a set for each of its
+// suffixes and, if all of the list can be uncounted, from replaying its events.
+func (f *full) Traits() fold.Traits {
+	inexact := slices.ContainsFunc(f.list, func(c Column) bool { return c.Op != Count && c.Op != Distinct })
+	return fold.Traits{Unbounded: f.distinct != nil, Retracts: f.distinct != nil && !inexact}
+}
+
+// Retract implements fold.Retracter, for Count and Distinct.
+func (f *full) Retract(s *State, values []Value) {
+	s.Tally.Count -= int64(len(values))
+	distinct := f.distinct.(fold.Retracter[identity, aggregate.Multiset[identity]])
+	for i := range values {
+		distinct.Retract(&s.Distinct, s.identify(&values[i]))
+	}
+}
+
+// identify lends the identity of v until the next call.
+func (s *State) identify(v *Value) []identity {
+	if s.identity[0] = (identity{Number: v.Number}); v.Number.Kind == cell.None {
+		s.identity[0].Text = v.Text
+	}
+	return s.identity[:]
+}
 
 func (f *full) Init(s *State) {
-	s.Tally, s.Text = Tally{}, s.Text[:0]
+	s.Tally, s.Text, s.identity = Tally{}, s.Text[:0], [1]identity{}
 	initPart(f.variance, &s.Moments)
 	initPart(f.sketch, &s.Sketch)
 	initPart(f.first, &s.First)
@@ -119,29 +142,24 @@ func (f *full) Init(s *State) {
 
 // Add goes value by value, so that rounding does not depend on where batches were cut.
 func (f *full) Add(s *State, values []Value) {
-	Basic{}.Add(&s.Tally, values)
+	f.basic.Add(&s.Tally, values)
 	addPart(f.first, &s.First, values)
 	addPart(f.last, &s.Last, values)
-	for i := range values {
-		v := &values[i]
-		s.float[0] = v.Number.Float()
+	for i := 0; (f.variance != nil || f.sketch != nil) && i < len(values); i++ {
+		s.float[0] = values[i].Number.Float()
 		addPart(f.variance, &s.Moments, s.float[:])
 		addPart(f.sketch, &s.Sketch, s.float[:])
-		if f.distinct != nil {
-			if s.identity[0].Number = v.Number; v.Number.Kind == cell.None {
-				s.identity[0].Text = v.Text
-			}
-			f.distinct.Add(&s.Distinct, s.identity[:])
-			s.identity[0].Text = ""
-		}
-		if f.concat {
-			s.Text = append(s.Text, v.Text...)
-		}
+	}
+	for i := 0; f.distinct != nil && i < len(values); i++ {
+		f.distinct.Add(&s.Distinct, s.identify(&values[i]))
+	}
+	for i := 0; f.concat && i < len(values); i++ {
+		s.Text = append(s.Text, values[i].Text...)
 	}
 }
 
 func (m mergeable) Merge(s, later *State) {
-	Basic{}.Merge(&s.Tally, &later.Tally)
+	m.basic.Merge(&s.Tally, &later.Tally)
 	mergePart(m.variance, &s.Moments, &later.Moments)
 	mergePart(m.sketch, &s.Sketch, &later.Sketch)
 	mergePart(m.first, &s.First, &later.First)
@@ -149,14 +167,14 @@ func (m mergeable) Merge(s, later *State) {
 	mergePart(m.distinct, &s.Distinct, &later.Distinct)
 }
 
-func (f *full) Result(s *State) Results {
-	r := Results{
-		Tally:    s.Tally,
-		variance: resultPart(f.variance, &s.Moments),
-		first:    resultPart(f.first, &s.First).Field(),
-		last:     resultPart(f.last, &s.Last).Field(),
-		distinct: resultPart(f.distinct, &s.Distinct),
-		text:     string(s.Text),
+func (f *full) Result(s *State) (r Results) {
+	r.Tally, r.text = s.Tally, string(s.Text)
+	r.variance, r.distinct = resultPart(f.variance, &s.Moments), resultPart(f.distinct, &s.Distinct)
+	if f.first != nil {
+		r.first = f.first.Result(&s.First).Field()
+	}
+	if f.last != nil {
+		r.last = f.last.Result(&s.Last).Field()
 	}
 	for _, column := range f.list {
 		if column.Op == Quantile {

@@ -78,12 +78,6 @@ func ParseList(text string) (List, error) {
 	return list, nil
 }
 
-// Set implements flag.Value.
-func (l *List) Set(text string) (err error) {
-	*l, err = ParseList(text)
-	return err
-}
-
 func (l List) String() string {
 	names := make([]string, len(l))
 	for i, column := range l {

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +57,7 @@ func (r *jsonReader) read(rows []Row) (int, error) {
 		}
 		object, err := r.parser.Parse(line)
 		if err != nil || object.Type() != fastjson.TypeObject {
-			return n, fmt.Errorf("line %d: %s is not one whole JSON object", r.lines.number, Quote(line))
+			return n, fmt.Errorf("line %d: %s is not one whole JSON object%s", r.lines.number, Quote(line), syntaxFault(line))
 		}
 		rows[n].Line = r.lines.number
 		for column, name := range r.names {
@@ -67,6 +68,14 @@ func (r *jsonReader) read(rows []Row) (int, error) {
 		n++
 	}
 	return len(rows), nil
+}
+
+// syntaxFault says where a line stops being JSON, since its quoted start may not show that.
+func syntaxFault(line string) string {
+	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(line), new(json.RawMessage))); ok {
+		return fmt.Sprintf(": %v, at byte %d", fault, fault.Offset)
+	}
+	return ""
 }
 
 func (r *jsonReader) cell(object *fastjson.Value, column int) string {

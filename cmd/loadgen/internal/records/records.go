@@ -5,6 +5,7 @@ package records
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -107,23 +108,29 @@ func explain(start []byte, err error) error {
 
 // decode unpacks input and turns it into UTF-8.
 func decode(input io.Reader, enc encoding.Encoding) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(input, bufferSize)
-	input = buffered
-	magic, err := buffered.Peek(2)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if string(magic) == "\x1f\x8b" {
-		unpacked, err := gzip.NewReader(buffered)
-		if err != nil {
+	input, first, err := peek(input)
+	if first == "\x1f\x8b" {
+		var unpacked *gzip.Reader
+		if unpacked, err = gzip.NewReader(input); err != nil {
 			return nil, fmt.Errorf("gzip: %w", err)
 		}
-		input = archive{unpacked}
+		input, first, err = peek(archive{unpacked})
 	}
-	if enc == nil {
-		enc = encoding.Nop
+	const lowestMark = "\xef" // the first byte of UTF-8's byte-order mark
+	if enc == nil && first < lowestMark {
+		return input, err // a transformer would only copy it twice
 	}
-	return transform.NewReader(input, unicode.BOMOverride(enc.NewDecoder())), nil
+	return transform.NewReader(input, unicode.BOMOverride(cmp.Or(enc, encoding.Nop).NewDecoder())), err
+}
+
+// peek returns the first two bytes of input, and a reader of all of it.
+func peek(input io.Reader) (all io.Reader, first string, err error) {
+	buffered := bufio.NewReaderSize(input, bufferSize)
+	start, err := buffered.Peek(2)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return buffered, string(start), err
 }
 
 const bufferSize = 32 << 10

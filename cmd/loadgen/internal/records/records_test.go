@@ -85,6 +85,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"k,v\na,1\n\"b,2\nc,3\n": "line 3: extraneous or missing \"",
 		"// note\n{\"k\":1}":     `starts with "// note"`,
 		"PK\x03\x04":             "workbook",
+		`{"k":1,"v":Infinity}`:   "invalid character 'I' looking for beginning of value, at byte 12",
 		`[{"k":1,"v":2}]`:        "JSON array",
 		`{"k":1,"w":2}`:          `no column "v"; the columns are "k", "w"`,
 		"{\"k\":1,\"v\":2}\n{":   `line 2: "{" is not one whole JSON object`,

@@ -27,7 +27,7 @@ type flow[Out any] struct {
 func runFlow[Acc, Out any](stop context.Context, j *job, agg aggregate.Aggregator[measure.Value, Acc, Out], field func(*Out, *measure.Column) measure.Field) (interrupted bool, err error) {
 	f := &flow[Out]{job: j, printer: startPrinter(j, field), saved: time.Now()}
 	defer f.printer.stop()
-	if f.pipeline, err = batch.New(j.Window, agg, f.printer.sink, batch.Options{Time: j.timeMode(), Shards: j.Shards}); err != nil {
+	if f.pipeline, err = batch.New(j.Window, agg, f.printer.sink, batch.Options{Time: j.timeMode(), Shards: j.Shards, QueueSize: chunkRows}); err != nil {
 		return false, err
 	}
 	f.pipeline.OnLate(f.printer.onLate)

@@ -98,7 +98,7 @@ func (j *job) run(ctx context.Context) (interrupted bool, err error) {
 		defer console.Progress(j.streams.Err, j.progress)()
 	}
 	if j.Agg.UpTo(measure.Mean) {
-		return runFlow(ctx, j, measure.Basic{}, (*measure.Tally).Field)
+		return runFlow(ctx, j, measure.NewBasic(j.Agg), (*measure.Tally).Field)
 	}
 	return runFlow(ctx, j, measure.NewFull(j.Agg), (*measure.Results).Field)
 }
