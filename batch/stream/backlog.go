@@ -1,10 +1,10 @@
 package stream
 
 import (
-	"bytes"
+	"math/bits"
 	"slices"
+	"time"
 
-	"github.com/sash/sash/internal/snapshot"
 	"github.com/sash/sash/window"
 )
 
@@ -16,6 +16,33 @@ type backlog[K comparable, T any] struct {
 	spans    []span // they cover the values, if a stage needs times
 	silentAt window.Time
 	position position // after the values
+}
+
+// A source waits once its backlog has reached a limit between these. The greater
+// must outlast the waking of a goroutine, or source and driver would only take turns.
+const minBacklog, maxBacklog = 32, 16 << 10
+
+// backlogLimit returns the limit for a source that has given so many values, of
+// which the last n took the driver so long.
+func (r *run) backlogLimit(n int, took time.Duration, given uint64) int {
+	// All backlogs, two for each source, are to get through in a fifth of the grace.
+	share := max(r.options.Grace/time.Duration(10*len(r.inlets)), time.Millisecond)
+	inTime := float64(n) * float64(share) / float64(took+1)
+	// A short run would spend more on making a large buffer than it gains by it.
+	worthwhile := max(uint64(1)<<bits.Len64(given/32), 4*maxBatch)
+	return int(max(min(inTime, float64(worthwhile), maxBacklog), minBacklog))
+}
+
+// extend is append with long strides toward limit, since a backlog that grows at
+// all mostly gets there.
+func extend[T any](column, more []T, limit int) []T {
+	if len(more) == 0 {
+		return column
+	}
+	if need := len(column) + len(more); need > cap(column) {
+		column = slices.Grow(column, max(need, min(8*need, limit+maxBatch))-len(column))
+	}
+	return append(column, more...)
 }
 
 // span is values that were read at one time. It starts where the one before ends.
@@ -53,25 +80,4 @@ func section[T any](column []T, start, end int) []T {
 		return nil
 	}
 	return slices.Clip(column[start:end])
-}
-
-// position is how far a source has been read.
-type position struct {
-	read   uint64
-	ended  bool
-	source []byte
-}
-
-func (p *position) equal(other *position) bool {
-	return p.read == other.read && p.ended == other.ended && bytes.Equal(p.source, other.source)
-}
-
-func (p *position) save(w *snapshot.Writer) {
-	w.Uint(p.read)
-	w.Bool(p.ended)
-	w.Bytes(p.source)
-}
-
-func (p *position) load(r *snapshot.Reader) {
-	p.read, p.ended, p.source = r.Uint(), r.Bool(), append([]byte(nil), r.Bytes()...)
 }

@@ -14,10 +14,6 @@ import (
 	"github.com/sash/sash/window"
 )
 
-// A source waits once its backlog has reached a limit between these. The greater
-// must outlast the waking of a goroutine, or source and driver would only take turns.
-const minBacklog, maxBacklog = 32, 16 << 10
-
 // handoff carries a source's values from its goroutine to the driver, and gives
 // them processing time. The source appends to one backlog while the driver works
 // through the other, and the driver swaps them. So values gather for as long as
@@ -84,12 +80,7 @@ func (h *handoff[K, T]) send(b *batch[K, T]) error {
 
 	h.mu.Lock()
 	l := &h.filling
-	if l.values = append(l.values, b.values...); len(b.keys) > 0 {
-		l.keys = append(l.keys, b.keys...)
-	}
-	if len(b.ids) > 0 {
-		l.ids = append(l.ids, b.ids...)
-	}
+	l.keys, l.values, l.ids = extend(l.keys, b.keys, h.limit), extend(l.values, b.values, h.limit), extend(l.ids, b.ids, h.limit)
 	if h.timed && len(b.values) > 0 {
 		l.spans = append(l.spans, span{len(l.values), now})
 	}
@@ -137,9 +128,7 @@ func (h *handoff[K, T]) arrive() error {
 	began := r.now()
 	err := h.pass(l)
 	if n := len(l.values); n > 0 {
-		// All backlogs, two for each source, are to take a fifth of the grace.
-		share := float64(r.options.Grace) / float64(10*len(r.inlets))
-		h.nextLimit = int(min(max(float64(n)*share/float64(r.now()-began+1), minBacklog), maxBacklog))
+		h.nextLimit = r.backlogLimit(n, r.now().Sub(began), h.position.read)
 	}
 	if h.pointers {
 		clear(l.keys)

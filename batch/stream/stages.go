@@ -1,9 +1,6 @@
 package stream
 
-import (
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 // Map turns each value into another.
 func Map[T, U any](s Stream[T], f func(T) U) Stream[U] { return Stream[U]{mapValues(s.flow, f)} }
@@ -29,8 +26,11 @@ func apply[T, U any](dst []U, values []T, f func(T) U) []U {
 	dst = resize(dst, len(values))
 	i := 0
 	for ; i+4 <= len(values); i += 4 {
-		v := (*[4]T)(values[i:])
-		*(*[4]U)(dst[i:]) = [4]U{f(v[0]), f(v[1]), f(v[2]), f(v[3])}
+		v, d := (*[4]T)(values[i:]), (*[4]U)(dst[i:])
+		d[0] = f(v[0])
+		d[1] = f(v[1])
+		d[2] = f(v[2])
+		d[3] = f(v[3])
 	}
 	for ; i < len(values); i++ {
 		dst[i] = f(values[i])
@@ -88,19 +88,16 @@ func (s Stream[T]) Filter(keep func(T) bool) Stream[T] {
 // indexesOf replaces dst with the indexes of the flags that are set. It does not
 // branch on them, since the processor can seldom predict a filter.
 func indexesOf(dst []int, flags []bool) []int {
-	dst = dst[:0]
-	for start := 0; start < len(flags); start += 64 {
-		var set uint64
-		for _, flag := range slices.Backward(flags[start:min(start+64, len(flags))]) {
-			if set <<= 1; flag {
-				set |= 1
-			}
+	dst = slices.Grow(dst[:0], len(flags))[:len(flags)]
+	n := 0
+	for i, flag := range flags {
+		step := 0
+		if flag {
+			step = 1
 		}
-		for ; set != 0; set &= set - 1 {
-			dst = append(dst, start+bits.TrailingZeros64(set))
-		}
+		dst[n], n = i, n+step
 	}
-	return dst
+	return dst[:n]
 }
 
 // FlatMap turns each value into any number, as a Trident collector does: f
