@@ -21,7 +21,7 @@ import (
 // read the same backlog of one partition. Both are timed from their first event.
 func BenchmarkThroughput(b *testing.B) {
 	const total, keys = 3_000_000, 1000
-	s, events := newSite(b, jetstream.Config{Partitions: 1, Lease: 5 * time.Second}), make([]event, total)
+	s, events := newSite(b, 3, jetstream.Config{Partitions: 1, Lease: 5 * time.Second}), make([]event, total)
 	for i := range events {
 		events[i] = event{fmt.Sprint("key-", i%keys), window.Time(i) * window.Time(10*time.Microsecond), int64(i % 100)}
 	}
@@ -77,7 +77,7 @@ func (s *site) windowAll(total int64) time.Duration {
 // BenchmarkRecovery times, under load and the default lease, from the SIGKILL
 // of the only owner to the next result of a worker that starts at that moment.
 func BenchmarkRecovery(b *testing.B) {
-	s := newSite(b, jetstream.Config{Lease: 5 * time.Second})
+	s := newSite(b, 3, jetstream.Config{Lease: 5 * time.Second})
 	owner := s.spawn()
 	var took []float64
 	for b.Loop() {

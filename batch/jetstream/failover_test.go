@@ -1,6 +1,7 @@
 package jetstream_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -10,7 +11,7 @@ import (
 
 func twoWorkers(t *testing.T) (s *site, a, b *process) {
 	t.Parallel()
-	s = newSite(t, jetstream.Config{})
+	s = newSite(t, 3, jetstream.Config{})
 	a, b = s.spawn(), s.spawn()
 	s.shared(a, b)
 	return s, a, b
@@ -58,7 +59,12 @@ func TestFailoverThroughARestartOfEverything(t *testing.T) {
 	a.kill()
 	b.kill()
 	s.cluster.Stop()
-	require.NoError(t, s.cluster.Restart())
+	s.until("the connection is lost", false, s.conn.IsReconnecting)
+	restarted := make(chan error)
+	go func() { restarted <- s.cluster.Restart() }()
+	other, err := jetstream.Open(s.ctx, s.conn, jetstream.Config{Name: "other", Partitions: 1})
+	require.NoError(t, errors.Join(err, <-restarted))
+	require.Equal(t, 3, other.Output().CachedInfo().Config.Replicas, "a job that was opened while there was no server to ask")
 	c, d := s.spawn(), s.spawn()
 	s.shared(c, d)
 	s.verify(c, d)

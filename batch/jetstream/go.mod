@@ -3,6 +3,7 @@ module github.com/sash/sash/batch/jetstream
 go 1.26.0
 
 require (
+	github.com/go-json-experiment/json v1.27.2
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
 	github.com/sash/sash v0.0.0-20270103043451-11de1a100a3f

@@ -1,8 +1,10 @@
 package jetstream_test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"log/slog"
@@ -62,6 +64,7 @@ func workerOptions() jetstream.WorkerOptions[event] {
 func TestMain(m *testing.M) {
 	name, url, isWorker := strings.Cut(os.Getenv(workerEnv), " ")
 	if !isWorker {
+		_ = flag.Set("test.parallel", "8") // the tests mostly wait for leases and elections; the command line overrides it
 		os.Exit(m.Run())
 	}
 	if err := workerProcess(name, url); err != nil {
@@ -98,7 +101,7 @@ func connect(url string) (*nats.Conn, error) {
 	return nats.Connect(url, nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond))
 }
 
-// site is a three-node cluster with one job.
+// site is a cluster with one job.
 type site struct {
 	testing.TB
 	ctx     context.Context
@@ -111,14 +114,14 @@ type site struct {
 	second  int
 }
 
-func newSite(t testing.TB, config jetstream.Config) *site {
+func newSite(t testing.TB, servers int, config jetstream.Config) *site {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), 2*longEnough)
 	t.Cleanup(cancel)
 	s := &site{TB: t, ctx: ctx, config: config}
 	s.config.Name, s.config.Partitions, s.config.Lease = "test", cmp.Or(config.Partitions, partitions), cmp.Or(config.Lease, 2*time.Second)
 	var err error
-	s.cluster, err = embedded.Start(t.TempDir(), 3)
+	s.cluster, err = embedded.Start(t.TempDir(), servers)
 	require.NoError(t, err)
 	t.Cleanup(s.cluster.Stop)
 	s.conn, err = connect(s.cluster.URL())
@@ -128,7 +131,7 @@ func newSite(t testing.TB, config jetstream.Config) *site {
 	require.NoError(t, err)
 	s.job, err = jetstream.Open(ctx, s.conn, s.config)
 	require.NoError(t, err)
-	require.Equal(t, 3, s.job.Output().CachedInfo().Config.Replicas)
+	require.Equal(t, servers, s.job.Output().CachedInfo().Config.Replicas)
 	return s
 }
 
@@ -165,7 +168,7 @@ func (s *site) stop(p *process) {
 }
 
 // work runs a worker in this process. Its function stops it and returns its error.
-func work[Out any](s *site, topology func(stream.Stream[event]) stream.Stream[Out], options jetstream.WorkerOptions[event]) (ended <-chan error, stop func() error) {
+func work[In, Out any](s *site, topology func(stream.Stream[In]) stream.Stream[Out], options jetstream.WorkerOptions[In]) (ended <-chan error, stop func() error) {
 	worker, err := jetstream.NewWorker(s.job, topology, options)
 	require.NoError(s, err)
 	ctx, cancel := context.WithCancel(s.ctx)
@@ -244,6 +247,7 @@ type reader[T any] struct {
 	*site
 	next     uint64
 	values   []T
+	payload  []byte // so far, of a result that goes on in the next message
 	rejected []*js.RawStreamMsg
 }
 
@@ -257,8 +261,11 @@ func (r *reader[T]) catchUp() int {
 			r.rejected = append(r.rejected, msg)
 			continue
 		}
-		r.values, err = jetstream.Decode(r.values, msg.Data)
-		require.NoError(r, err)
+		if r.payload = append(r.payload, msg.Data...); bytes.HasSuffix(r.payload, []byte("\n")) {
+			r.values, err = jetstream.Decode(r.values, r.payload)
+			require.NoError(r, err)
+			r.payload = nil
+		}
 	}
 	return len(r.values)
 }

@@ -80,7 +80,7 @@ func (in *input[T]) Next(ctx context.Context, dst []T) ([]T, error) {
 func (in *input[T]) receive(ctx context.Context) (js.Msg, error) {
 	for {
 		if in.messages == nil {
-			if err := retry(ctx, in.subscribe); err != nil {
+			if err := in.job.retry(ctx, in.subscribe); err != nil {
 				return nil, err
 			}
 		}
@@ -89,7 +89,7 @@ func (in *input[T]) receive(ctx context.Context) (js.Msg, error) {
 			return msg, nil
 		}
 		var caughtUp bool
-		if err := retry(ctx, func(ctx context.Context) (err error) {
+		if err := in.job.retry(ctx, func(ctx context.Context) (err error) {
 			caughtUp, err = in.explain(ctx)
 			return err
 		}); err != nil || caughtUp && silent {
@@ -157,7 +157,8 @@ func (in *input[T]) subscribe(ctx context.Context) error {
 		AckPolicy: js.AckNonePolicy, Replicas: 1, MemoryStorage: true, InactiveThreshold: 30 * time.Second,
 	})
 	if err == nil {
-		in.messages, err = consumer.Messages(js.PullMaxBytes(4 * int(in.job.conn.MaxPayload())))
+		// With a limit on bytes alone, the client would make room for a million messages.
+		in.messages, err = consumer.Messages(js.PullMaxMessagesWithBytesLimit(4096, 4*int(in.job.conn.MaxPayload())))
 	}
 	return err
 }

@@ -1,7 +1,12 @@
 package jetstream
 
 import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/require"
@@ -10,6 +15,52 @@ import (
 	"github.com/sash/sash/batch/store"
 	"github.com/sash/sash/internal/testkit"
 )
+
+func openJob(t *testing.T, servers, partitions int) *Job {
+	cluster, err := embedded.Start(t.TempDir(), servers)
+	require.NoError(t, err)
+	t.Cleanup(cluster.Stop)
+	conn, err := nats.Connect(cluster.URL())
+	require.NoError(t, err)
+	t.Cleanup(conn.Close)
+	j, err := Open(t.Context(), conn, Config{Name: "test", Partitions: partitions, Lease: time.Minute})
+	require.NoError(t, err)
+	return j
+}
+
+// Were each partition asked for in turn, a distant worker would run out of time
+// before it came to the last ones.
+func TestWorkerAsksOnlyForPartitionsThatAreFree(t *testing.T) {
+	const partitions = 16
+	j := openJob(t, 1, partitions)
+	idle := func(int) (func(context.Context) error, func() uint64) {
+		return func(ctx context.Context) error { <-ctx.Done(); return context.Cause(ctx) }, func() uint64 { return 0 }
+	}
+	first := &Worker{job: j, id: "first", prepare: idle}
+	for partition := range partitions {
+		l, err := first.acquire(t.Context(), partition)
+		require.NoError(t, err)
+		if partition == partitions-1 {
+			l.release(t.Context())
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	s := &share{Worker: &Worker{job: j, id: "second", prepare: idle, logger: slog.New(slog.DiscardHandler)}, held: map[int]*lease{}}
+	defer s.holding.Wait()
+	defer cancel()
+	before := j.conn.Stats().OutMsgs
+	require.NoError(t, s.rebalance(ctx))
+	require.Equal(t, []int{partitions - 1}, slices.Collect(maps.Keys(s.held)))
+	require.EqualValues(t, 3, j.conn.Stats().OutMsgs-before)
+}
+
+func TestIdleInputTakesLittleMemory(t *testing.T) {
+	in := &input[int]{job: openJob(t, 1, 1)}
+	before := testkit.LiveHeap()
+	require.NoError(t, in.subscribe(t.Context()))
+	defer in.stop()
+	require.Less(t, testkit.LiveHeap()-before, int64(1<<20))
+}
 
 func TestPartitionOfIsFNV1a(t *testing.T) {
 	j := &Job{config: Config{Partitions: 251}}
@@ -22,14 +73,7 @@ func TestPartitionOfIsFNV1a(t *testing.T) {
 func TestOldOwnerCannotSaveOrPublish(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	cluster, err := embedded.Start(t.TempDir(), 3)
-	require.NoError(t, err)
-	defer cluster.Stop()
-	conn, err := nats.Connect(cluster.URL())
-	require.NoError(t, err)
-	defer conn.Close()
-	j, err := Open(ctx, conn, Config{Name: "test", Partitions: 1})
-	require.NoError(t, err)
+	j := openJob(t, 3, 1)
 	own := func() (*ownedStore, *outbox[string]) {
 		s, o := &ownedStore{checkpoints: j.checkpoints("0"), position: func() uint64 { return 0 }}, newOutbox[string](j, 0)
 		mark, _, err := s.Load(ctx)
@@ -44,7 +88,7 @@ func TestOldOwnerCannotSaveOrPublish(t *testing.T) {
 		mark, _ := old.Prepare(ctx)
 		return mark
 	})
-	_, err = oldStore.Save(ctx, mark, 0)
+	_, err := oldStore.Save(ctx, mark, 0)
 	require.NoError(t, err)
 	require.NoError(t, old.log.append(ctx, 1, nats.Header{}, old.messages[0]))
 

@@ -22,8 +22,7 @@ import (
 	js "github.com/nats-io/nats.go/jetstream"
 )
 
-// MaxPartitions bounds [Config.Partitions].
-const MaxPartitions = 256
+const maxPartitions = 256
 
 // ErrChanged is the error of a job whose streams are not what they were made as.
 var ErrChanged = errors.New("jetstream: the job has changed")
@@ -32,7 +31,8 @@ var ErrChanged = errors.New("jetstream: the job has changed")
 type Config struct {
 	// Name is part of every stream's name and subject: letters, digits and hyphens.
 	Name string
-	// Partitions is fixed for the job's life. It bounds the workers that can share it.
+	// Partitions is from 1 to 256, and fixed for the job's life. It bounds the
+	// workers that can share it.
 	Partitions int
 	// Replicas is the copies of each stream: 3 by default if the server is in a
 	// cluster, and otherwise 1. Like Lease, it counts only when the job is made.
@@ -43,15 +43,16 @@ type Config struct {
 
 // Job is a job's streams. Any goroutine may use it.
 type Job struct {
-	config Config
-	conn   *nats.Conn
-	js     js.JetStream
-	inputs []js.Stream
-	ids    []string // of the inputs, so that one that was made anew is noticed
-	output js.Stream
-	state  js.Stream
-	leases js.KeyValue
-	roster js.Stream // that of leases
+	config   Config
+	patience time.Duration
+	conn     *nats.Conn
+	js       js.JetStream
+	inputs   []js.Stream
+	ids      []string // of the inputs, so that one that was made anew is noticed
+	output   js.Stream
+	state    js.Stream
+	leases   js.KeyValue
+	roster   js.Stream // that of leases
 }
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9-]{1,64}$`)
@@ -60,8 +61,8 @@ func (c Config) validate() error {
 	switch {
 	case !validName.MatchString(c.Name):
 		return fmt.Errorf("jetstream: Name %q is not 1 to 64 letters, digits and hyphens", c.Name)
-	case c.Partitions < 1 || c.Partitions > MaxPartitions:
-		return fmt.Errorf("jetstream: Partitions %d is out of range: want 1 to %d", c.Partitions, MaxPartitions)
+	case c.Partitions < 1 || c.Partitions > maxPartitions:
+		return fmt.Errorf("jetstream: Partitions %d is out of range: want 1 to %d", c.Partitions, maxPartitions)
 	case c.Replicas < 0 || c.Replicas > 5:
 		return fmt.Errorf("jetstream: Replicas %d is out of range: want 1 to 5", c.Replicas)
 	case c.Lease != 0 && c.Lease < time.Second:
@@ -80,12 +81,8 @@ func Open(ctx context.Context, conn *nats.Conn, config Config) (*Job, error) {
 	if conn == nil {
 		return nil, errors.New("jetstream: the connection is nil")
 	}
-	if config.Lease = cmp.Or(config.Lease, 5*time.Second); config.Replicas == 0 {
-		if config.Replicas = 1; conn.ConnectedClusterName() != "" {
-			config.Replicas = 3
-		}
-	}
-	j := &Job{config: config, conn: conn}
+	config.Lease = cmp.Or(config.Lease, 5*time.Second)
+	j := &Job{config: config, conn: conn, patience: patience}
 	if err := j.open(ctx); err != nil {
 		return nil, fmt.Errorf("jetstream: open %s: %w", config.Name, err)
 	}
@@ -94,6 +91,9 @@ func Open(ctx context.Context, conn *nats.Conn, config Config) (*Job, error) {
 
 func (j *Job) open(ctx context.Context) (err error) {
 	if j.js, err = js.New(j.conn); err != nil {
+		return err
+	}
+	if err := j.retry(ctx, j.chooseReplicas); err != nil {
 		return err
 	}
 	partitions := strconv.Itoa(j.config.Partitions)
@@ -113,7 +113,7 @@ func (j *Job) open(ctx context.Context) (err error) {
 		}
 		j.inputs, j.ids = append(j.inputs, input), append(j.ids, input.CachedInfo().Config.Metadata["sash.id"])
 	}
-	return retry(ctx, func(ctx context.Context) (err error) {
+	return j.retry(ctx, func(ctx context.Context) (err error) {
 		bucket := j.streamName("leases")
 		if j.leases, err = j.js.KeyValue(ctx, bucket); errors.Is(err, js.ErrBucketNotFound) {
 			j.leases, err = j.js.CreateKeyValue(ctx, js.KeyValueConfig{Bucket: bucket, TTL: j.config.Lease, Replicas: j.config.Replicas})
@@ -128,11 +128,30 @@ func (j *Job) open(ctx context.Context) (err error) {
 	})
 }
 
+// chooseReplicas waits for a server, since a connection without one knows of no cluster.
+func (j *Job) chooseReplicas(ctx context.Context) error {
+	if j.config.Replicas > 0 {
+		return nil
+	}
+	if err := j.conn.FlushWithContext(ctx); err != nil {
+		return err
+	}
+	switch {
+	case j.conn.ConnectedClusterName() != "":
+		j.config.Replicas = 3
+	case j.conn.IsConnected():
+		j.config.Replicas = 1
+	default:
+		return nats.ErrDisconnected
+	}
+	return nil
+}
+
 // ensure opens or makes a stream. It leaves direct gets off, so that reads go
 // to the leader and not to a replica that may be behind.
 func (j *Job) ensure(ctx context.Context, role string, metadata map[string]string, subjects ...string) (s js.Stream, err error) {
 	name := j.streamName(role)
-	err = retry(ctx, func(ctx context.Context) (err error) {
+	err = j.retry(ctx, func(ctx context.Context) (err error) {
 		if s, err = j.js.Stream(ctx, name); errors.Is(err, js.ErrStreamNotFound) {
 			s, err = j.js.CreateStream(ctx, js.StreamConfig{
 				Name: name, Subjects: subjects, Metadata: metadata, Replicas: j.config.Replicas,

@@ -11,6 +11,7 @@ import (
 	js "github.com/nats-io/nats.go/jetstream"
 
 	"github.com/sash/sash/batch/store"
+	"github.com/sash/sash/batch/stream"
 	"github.com/sash/sash/internal/goroutine"
 )
 
@@ -35,6 +36,8 @@ type claim struct {
 }
 
 func leaseKey(partition int) string { return "partition." + strconv.Itoa(partition) }
+
+func (j *Job) keySubject(key string) string { return "$KV." + j.leases.Bucket() + "." + key }
 
 // readClaim returns a partition's claim and its revision: zeros if it is free.
 func (j *Job) readClaim(ctx context.Context, partition int) (c claim, revision uint64, err error) {
@@ -73,11 +76,7 @@ func (l *lease) hold(ctx context.Context) (err error) {
 		select {
 		case err = <-ended:
 			l.release(lasting)
-			l.logger.Info("sash: left partition", "partition", l.partition, "cause", err)
-			if _, died := errors.AsType[*goroutine.PanicError](err); !died && (errors.Is(err, store.ErrConflict) || ctx.Err() != nil && errors.Is(err, context.Cause(ctx))) {
-				return nil
-			}
-			return err
+			return l.judge(ctx, err)
 		case <-time.After(term / renewals):
 			attempt := time.Now()
 			if err := l.renew(lasting); err == nil {
@@ -87,6 +86,22 @@ func (l *lease) hold(ctx context.Context) (err error) {
 			}
 		}
 	}
+}
+
+// judge returns the error of a run, unless the partition's next owner may do better.
+func (l *lease) judge(ctx context.Context, err error) error {
+	_, died := errors.AsType[*goroutine.PanicError](err)
+	switch {
+	case died:
+		return err
+	case err == nil, errors.Is(err, store.ErrConflict), ctx.Err() != nil && errors.Is(err, context.Cause(ctx)):
+		l.logger.Info("sash: left partition", "partition", l.partition, "cause", err)
+	case errors.Is(err, errUnavailable), errors.Is(err, stream.ErrGraceExpired):
+		l.logger.Warn("sash: left partition without a checkpoint", "partition", l.partition, "cause", err)
+	default:
+		return err
+	}
+	return nil
 }
 
 func (l *lease) renew(ctx context.Context) error {
@@ -107,8 +122,10 @@ func (l *lease) renew(ctx context.Context) error {
 	return err
 }
 
+// release purges the claim, and none that is newer. A Delete would leave a
+// marker, by which the partition would look taken.
 func (l *lease) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	_ = l.job.leases.Delete(ctx, leaseKey(l.partition), js.LastRevision(l.revision)) // or else it expires
+	_ = l.job.roster.Purge(ctx, js.WithPurgeSubject(l.job.keySubject(leaseKey(l.partition))), js.WithPurgeSequence(l.revision+1)) // or else it expires
 }

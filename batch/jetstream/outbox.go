@@ -34,7 +34,7 @@ type numbered struct {
 
 func (n *numbered) append(ctx context.Context, index uint64, header nats.Header, body []byte) error {
 	header.Set(headerIndex, strconv.FormatUint(index, 10))
-	return retry(ctx, func(ctx context.Context) error {
+	return n.job.retry(ctx, func(ctx context.Context) error {
 		if err := n.readTail(ctx); err != nil || n.index >= index {
 			return err
 		}
@@ -89,9 +89,11 @@ func newOutbox[T any](j *Job, partition int) *outbox[T] {
 func (o *outbox[T]) Write(_ context.Context, results []T) error {
 	limit := o.log.job.maxPayload()
 	for i := range results {
-		if _, err := o.add(&results[i], limit); err != nil {
+		line, err := o.encode(&results[i])
+		if err != nil {
 			return fmt.Errorf("jetstream: result: %w", err)
 		}
+		o.pack(line, limit)
 	}
 	return nil
 }
@@ -120,7 +122,7 @@ func (o *outbox[T]) Recover(ctx context.Context, mark []byte) error {
 			return err
 		}
 	}
-	if err := retry(ctx, o.log.readTail); err != nil {
+	if err := o.log.job.retry(ctx, o.log.readTail); err != nil {
 		return err
 	}
 	if saved := o.published + uint64(len(o.messages)); o.log.index > saved {
@@ -141,7 +143,7 @@ func (o *outbox[T]) Commit(ctx context.Context, _ []byte) error {
 		o.published++
 	}
 	o.messages = nil
-	return retry(ctx, o.notePublished)
+	return o.log.job.retry(ctx, o.notePublished)
 }
 
 // notePublished raises the note, and never lowers it as a late old owner's would.

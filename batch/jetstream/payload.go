@@ -5,26 +5,43 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 )
 
 // packTarget is the size at which a message is full. Larger ones gain little,
 // and hold up a connection's other traffic.
 const packTarget = 256 << 10
 
-// Decode appends the values of a message to dst. A payload is JSON values, one
-// after another: one event on its own, or many as JSON Lines. On an error it
-// appends none.
+// Decode appends the values of a payload to dst. That is JSON values, one after
+// another: one event on its own, or many as JSON Lines. A float may be a string,
+// as "NaN", "+Inf" and "-Inf" must be. On an error it appends none.
+//
+// A result that is too large for a message goes on in the next of its subject. So
+// join messages of results until one ends in a newline.
 func Decode[T any](dst []T, payload []byte) ([]T, error) {
-	decoder, start := json.NewDecoder(bytes.NewReader(payload)), len(dst)
-	for {
+	end := len(bytes.TrimRight(payload, " \t\r\n"))
+	values, err := decodeAll(dst, json.NewDecoder(bytes.NewReader(payload)), end)
+	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return decodeAll(dst, newNonFiniteDecoder(payload), end)
+	}
+	return values, err
+}
+
+type decoder interface {
+	Decode(v any) error
+	InputOffset() int64
+}
+
+// decodeAll knows the end by its offset, since a value's own method may fail with io.EOF.
+func decodeAll[T any](dst []T, d decoder, end int) ([]T, error) {
+	for start := len(dst); ; {
 		var none T
 		dst = append(dst, none)
-		switch err := decoder.Decode(&dst[len(dst)-1]); {
-		case errors.Is(err, io.EOF) && len(dst) > start+1:
-			return dst[:len(dst)-1], nil
-		case err != nil:
+		if err := d.Decode(&dst[len(dst)-1]); err != nil {
 			return dst[:start], fmt.Errorf("value %d: %w", len(dst)-start, err)
+		}
+		if d.InputOffset() >= int64(end) {
+			return dst, nil
 		}
 	}
 }
@@ -35,19 +52,23 @@ type packer[T any] struct {
 	line     bytes.Buffer
 }
 
-// add reports whether v has begun a new message.
-func (p *packer[T]) add(v *T, limit int) (began bool, err error) {
+// encode returns v as a line, which is good until the next call.
+func (p *packer[T]) encode(v *T) ([]byte, error) {
 	p.line.Reset()
-	if err := json.NewEncoder(&p.line).Encode(v); err != nil {
-		return false, err
+	err := json.NewEncoder(&p.line).Encode(v)
+	if _, ok := errors.AsType[*json.UnsupportedValueError](err); ok {
+		err = encodeNonFinite(&p.line, v)
 	}
-	if p.line.Len() > limit {
-		return false, fmt.Errorf("a value of %d bytes is above the server's limit of %d", p.line.Len(), limit)
+	return p.line.Bytes(), err
+}
+
+// pack adds a line, in pieces if it is above limit, and reports whether it has
+// begun a new message.
+func (p *packer[T]) pack(line []byte, limit int) (began bool) {
+	if last := len(p.messages) - 1; last >= 0 && len(p.messages[last])+len(line) <= min(limit, packTarget) {
+		p.messages[last] = append(p.messages[last], line...)
+		return false
 	}
-	last := len(p.messages) - 1
-	if began = last < 0 || len(p.messages[last])+p.line.Len() > min(limit, packTarget); began {
-		p.messages, last = append(p.messages, nil), last+1
-	}
-	p.messages[last] = append(p.messages[last], p.line.Bytes()...)
-	return began, nil
+	p.messages = slices.AppendSeq(p.messages, slices.Chunk(bytes.Clone(line), limit))
+	return true
 }

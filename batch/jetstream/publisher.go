@@ -46,16 +46,19 @@ type shipment[T any] struct {
 // Publish packs events into as few messages as it can, and returns once the
 // cluster has stored each of them once, a key's in order. It retries through a
 // failover; if that takes over a minute, the error is a [*PublishError]. If an
-// event cannot be encoded, none is sent.
+// event cannot be encoded or does not fit a message, none is sent.
 func (p *Publisher[T]) Publish(ctx context.Context, events ...T) error {
 	shipments, limit := make([]shipment[T], p.job.config.Partitions), p.job.maxPayload()
 	for i := range events {
 		s := &shipments[p.job.PartitionOf(p.key(events[i]))]
-		began, err := s.add(&events[i], limit)
+		line, err := s.encode(&events[i])
 		if err != nil {
 			return fmt.Errorf("jetstream: event %d: %w", i, err)
 		}
-		if began {
+		if len(line) > limit {
+			return fmt.Errorf("jetstream: event %d: its %d bytes are above the server's limit of %d", i, len(line), limit)
+		}
+		if s.pack(line, limit) {
 			s.events = append(s.events, nil)
 		}
 		s.events[len(s.events)-1] = append(s.events[len(s.events)-1], events[i])
@@ -86,7 +89,7 @@ func (p *Publisher[T]) Publish(ctx context.Context, events ...T) error {
 func (p *Publisher[T]) ship(ctx context.Context, partition int, s *shipment[T]) {
 	for ; s.sent < len(s.messages); s.sent++ {
 		id := js.WithMsgID(rand.Text()) // by which the server drops a retry of what it has stored
-		if s.err = retry(ctx, func(ctx context.Context) error {
+		if s.err = p.job.retry(ctx, func(ctx context.Context) error {
 			_, err := p.job.js.Publish(ctx, p.job.InputSubject(partition), s.messages[s.sent], id)
 			return err
 		}); s.err != nil {

@@ -19,14 +19,17 @@ const (
 	patience = time.Minute
 )
 
+// errUnavailable is a fault that has outlasted patience, and may yet pass.
+var errUnavailable = errors.New("jetstream: the cluster is unavailable")
+
 // final marks an error that another attempt would only repeat.
 type final struct{ error }
 
 func (f final) Unwrap() error { return f.error }
 
 // retry calls attempt until it succeeds, fails for good, or patience runs out.
-func retry(ctx context.Context, attempt func(context.Context) error) error {
-	for deadline := time.Now().Add(patience); ; {
+func (j *Job) retry(ctx context.Context, attempt func(context.Context) error) error {
+	for deadline := time.Now().Add(j.patience); ; {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -37,7 +40,11 @@ func retry(ctx context.Context, attempt func(context.Context) error) error {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("after trying for %v: %w", patience, err)
+			verdict := errUnavailable
+			if errors.Is(err, js.ErrStreamNotFound) { // a cluster that is starting may say so too, but not for long
+				verdict = ErrChanged
+			}
+			return fmt.Errorf("%w: after trying for %v: %w", verdict, j.patience, err)
 		}
 		if !sleep(ctx, retryPause) {
 			return fmt.Errorf("%w (while retrying: %w)", context.Cause(ctx), err)

@@ -21,9 +21,9 @@ var errHandOver = errors.New("handing over")
 // Run shares the job's partitions with the other workers until ctx ends. Then
 // it saves and releases each, so that another goes on at once, and returns nil.
 //
-// It outlasts a lost connection or leader. It stops with the cause of what will
-// not pass, such as [ErrPurged], [ErrChanged], a checkpoint of another topology,
-// or a panic.
+// It outlasts a lost connection or leader, and a stream that is full. It stops
+// with the cause of what will not pass, such as [ErrPurged], [ErrChanged], a
+// checkpoint of another topology, or a panic.
 func (w *Worker) Run(ctx context.Context) error {
 	running, stop := context.WithCancel(ctx)
 	s := &share{Worker: w, held: map[int]*lease{}, stop: stop}
@@ -55,16 +55,16 @@ func (s *share) fail(err error) {
 	s.stop()
 }
 
-func (s *share) memberKey() string { return "member." + s.id }
+const memberPrefix = "member."
 
-func (s *share) keySubject(key string) string { return "$KV." + s.job.leases.Bucket() + "." + key }
+func (s *share) memberKey() string { return memberPrefix + s.id }
 
 // rebalance moves toward the worker's quota. The quotas add up to the
 // partitions, and only a worker above its own gives any up.
 func (s *share) rebalance(running context.Context) error {
 	ctx, cancel := context.WithTimeout(running, attemptTimeout)
 	defer cancel()
-	quota, err := s.quota(ctx)
+	quota, taken, err := s.survey(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (s *share) rebalance(running context.Context) error {
 		}
 	}
 	for partition := 0; partition < s.job.config.Partitions && kept < quota; partition++ {
-		if s.held[partition] != nil {
+		if s.held[partition] != nil || taken(partition) {
 			continue
 		}
 		l, err := s.acquire(ctx, partition)
@@ -97,25 +97,29 @@ func (s *share) rebalance(running context.Context) error {
 	return nil
 }
 
-func (s *share) quota(ctx context.Context) (int, error) {
-	if _, err := s.job.leases.Put(ctx, s.memberKey(), nil); err != nil {
-		return 0, err
+// survey renews the worker's membership, and reads all members and leases in one request.
+func (s *share) survey(ctx context.Context) (quota int, taken func(partition int) bool, err error) {
+	j := s.job
+	if _, err := j.leases.Put(ctx, s.memberKey(), nil); err != nil {
+		return 0, nil, err
 	}
-	info, err := s.job.roster.Info(ctx, js.WithSubjectFilter(s.keySubject("member.*")))
+	info, err := j.roster.Info(ctx, js.WithSubjectFilter(j.keySubject(">")))
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
-	members := slices.Sorted(maps.Keys(info.State.Subjects))
-	rank := slices.IndexFunc(members, func(subject string) bool { return strings.HasSuffix(subject, "."+s.memberKey()) })
+	keys := info.State.Subjects
+	members := slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(subject string) bool { return !strings.HasPrefix(subject, j.keySubject(memberPrefix)) })
+	rank := slices.Index(members, j.keySubject(s.memberKey()))
 	if rank < 0 {
-		return 0, errors.New("the roster lacks this worker")
+		return 0, nil, errors.New("the roster lacks this worker")
 	}
-	return (s.job.config.Partitions + len(members) - 1 - rank) / len(members), nil
+	taken = func(partition int) bool { return keys[j.keySubject(leaseKey(partition))] > 0 }
+	return (j.config.Partitions + len(members) - 1 - rank) / len(members), taken, nil
 }
 
 func (s *share) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	_ = s.job.roster.Purge(ctx, js.WithPurgeSubject(s.keySubject(s.memberKey()))) // or else it expires
+	_ = s.job.roster.Purge(ctx, js.WithPurgeSubject(s.job.keySubject(s.memberKey()))) // or else it expires
 	s.holding.Wait()
 }

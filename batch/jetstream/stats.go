@@ -20,7 +20,7 @@ type PartitionStats struct {
 func (j *Job) Stats(ctx context.Context) ([]PartitionStats, error) {
 	stats := make([]PartitionStats, j.config.Partitions)
 	for partition := range stats {
-		if err := retry(ctx, func(ctx context.Context) error { return j.readStats(ctx, partition, &stats[partition]) }); err != nil {
+		if err := j.retry(ctx, func(ctx context.Context) error { return j.readStats(ctx, partition, &stats[partition]) }); err != nil {
 			return nil, fmt.Errorf("jetstream: partition %d: %w", partition, err)
 		}
 	}

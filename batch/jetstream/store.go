@@ -52,7 +52,7 @@ func (c *checkpoints) Load(ctx context.Context) ([]byte, store.Version, error) {
 }
 
 func (c *checkpoints) head(ctx context.Context) (head *js.RawStreamMsg, err error) {
-	err = retry(ctx, func(ctx context.Context) (err error) {
+	err = c.job.retry(ctx, func(ctx context.Context) (err error) {
 		head, err = lastOf(ctx, c.job.state, c.prefix+"head")
 		return err
 	})
@@ -80,7 +80,7 @@ func (c *checkpoints) assemble(ctx context.Context, head *js.RawStreamMsg) (data
 		return nil, fmt.Errorf("%w: %w", window.ErrSnapshotDamaged, err)
 	}
 	for _, sequence := range sequences {
-		if err := retry(ctx, func(ctx context.Context) error {
+		if err := c.job.retry(ctx, func(ctx context.Context) error {
 			chunk, err := c.job.state.GetMsg(ctx, sequence)
 			if errors.Is(err, js.ErrMsgNotFound) {
 				return final{fmt.Errorf("%w: its chunk at sequence %d is missing", window.ErrSnapshotDamaged, sequence)}
@@ -103,7 +103,7 @@ func (c *checkpoints) save(ctx context.Context, data []byte, header nats.Header,
 	var sequences []uint64
 	if size := min(c.job.maxPayload(), 2*packTarget); len(data) > size {
 		for chunk := range slices.Chunk(data, size) {
-			if err := retry(ctx, func(ctx context.Context) error {
+			if err := c.job.retry(ctx, func(ctx context.Context) error {
 				ack, err := c.job.js.Publish(ctx, c.prefix+"chunk", chunk) // a copy from a retry is listed nowhere
 				if err == nil {
 					sequences = append(sequences, ack.Sequence)
@@ -132,7 +132,7 @@ func (c *checkpoints) save(ctx context.Context, data []byte, header nats.Header,
 func (c *checkpoints) swapHead(ctx context.Context, body []byte, header nats.Header, previous store.Version) (version store.Version, err error) {
 	token := rand.Text()
 	header.Set(headerWrite, token)
-	err = retry(ctx, func(ctx context.Context) error {
+	err = c.job.retry(ctx, func(ctx context.Context) error {
 		ack, err := c.job.js.PublishMsg(ctx, &nats.Msg{Subject: c.prefix + "head", Header: header, Data: body}, js.WithExpectLastSequencePerSubject(uint64(previous)))
 		if err == nil {
 			version = store.Version(ack.Sequence)

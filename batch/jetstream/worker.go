@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -83,6 +84,9 @@ func NewWorker[In, Out any](job *Job, topology func(events stream.Stream[In]) st
 var errAhead = fmt.Errorf("%w: the output is ahead of the checkpoint", ErrChanged)
 
 func (o WorkerOptions[In]) check(event *In) error {
+	if reflect.TypeFor[In]().Kind() == reflect.Pointer && reflect.ValueOf(event).Elem().IsNil() {
+		return errors.New("it is null")
+	}
 	if o.Time == nil {
 		return nil
 	}

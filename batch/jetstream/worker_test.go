@@ -21,14 +21,15 @@ var sums = windowed(window.TumblingDuration(time.Second), aggregate.Sum[int64]()
 
 func onePartition(t *testing.T) (*site, *reader[sum]) {
 	t.Parallel()
-	s := newSite(t, jetstream.Config{Partitions: 1})
+	s := newSite(t, 1, jetstream.Config{Partitions: 1})
 	return s, &reader[sum]{site: s}
 }
 
 func seconds(n int) window.Time { return window.Time(n) * window.Time(time.Second) }
 
 func TestStoreKeepsTheContractAndOnlyTheLastCheckpoint(t *testing.T) {
-	s, _ := onePartition(t)
+	t.Parallel()
+	s := newSite(t, 3, jetstream.Config{Partitions: 1})
 	checkpoints, err := s.job.Store("mine")
 	require.NoError(t, err)
 	require.NoError(t, storetest.Check(s.ctx, checkpoints))
@@ -119,4 +120,26 @@ func TestBadConfigIsRefused(t *testing.T) {
 		_, err := jetstream.Open(t.Context(), nil, config)
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestWorkerOutlastsAStreamThatRefusesWritesButNotOneThatIsGone(t *testing.T) {
+	s, _ := onePartition(t)
+	s.job.SetPatience(100 * time.Millisecond)
+	limitOutput := func(bytes int64) {
+		config := s.job.Output().CachedInfo().Config
+		config.MaxBytes = bytes
+		_, err := s.js.UpdateStream(s.ctx, config)
+		require.NoError(t, err)
+	}
+	limitOutput(1)
+	s.publish(event{Key: "a"})
+	ended := echo[event](s)
+	for _, owned := range []bool{true, false} {
+		s.until("the worker takes the partition, and gives up", false, func() bool { return len(ended) > 0 || (s.stats()[0].Owner != "") == owned })
+	}
+	limitOutput(-1)
+	require.Equal(t, s.sent, await[event](s, ended, 1).values)
+
+	require.NoError(t, s.js.DeleteStream(s.ctx, "sash_test_in_0"))
+	require.ErrorIs(t, <-ended, jetstream.ErrChanged)
 }

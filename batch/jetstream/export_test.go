@@ -1,0 +1,5 @@
+package jetstream
+
+import "time"
+
+func (j *Job) SetPatience(d time.Duration) { j.patience = d }
