@@ -96,14 +96,14 @@ func (n Number) Append(dst []byte) []byte {
 // are the same float, so one that reads back as f is its shortest text.
 func appendShort(dst []byte, f float64) ([]byte, bool) {
 	abs := math.Abs(f)
-	thousandths := uint64(abs*1000 + 0.5)
+	thousandths := int64(abs*1000 + 0.5)
 	if !(abs < 1e12) || float64(thousandths)/1000 != abs {
 		return dst, false
 	}
 	if math.Signbit(f) {
 		dst = append(dst, '-')
 	}
-	dst = strconv.AppendUint(dst, thousandths/1000, 10)
+	dst = strconv.AppendInt(dst, thousandths/1000, 10)
 	if rest := thousandths % 1000; rest != 0 {
 		dst = append(dst, '.', '0'+byte(rest/100), '0'+byte(rest/10%10), '0'+byte(rest%10))
 		for dst[len(dst)-1] == '0' {

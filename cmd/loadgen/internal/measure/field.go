@@ -17,14 +17,19 @@ type Value struct {
 }
 
 // Field returns the cell as it is written out.
-func (v Value) Field() Field { return Field{Number: v.Number, Text: v.Text} }
+func (v Value) Field() Field {
+	if v.Number.Kind == cell.None {
+		return Field{Text: v.Text}
+	}
+	return Field{Number: v.Number}
+}
 
-// Field is the result of one aggregate: a number, or else text.
+// Field is the result of one aggregate: a number, or else text. Where it has
+// both, Text is the exact digits of a sum that Number only approaches. With a
+// fifth word, the compiler would no longer keep it in registers.
 type Field struct {
 	Number cell.Number
 	Text   string
-	// Digits marks Text as the exact form of a sum that Number only approaches.
-	Digits bool
 }
 
 func floatField(f float64) Field { return Field{Number: cell.FromFloat(f)} }
@@ -37,5 +42,5 @@ func wideField(high int64, low uint64, decimals float64) Field {
 	sum.Add(sum, new(big.Rat).SetInt(integer))
 	places, _ := sum.FloatPrec()
 	near, _ := sum.Float64()
-	return Field{Number: cell.FromFloat(near), Text: sum.FloatString(places), Digits: true}
+	return Field{Number: cell.FromFloat(near), Text: sum.FloatString(places)}
 }

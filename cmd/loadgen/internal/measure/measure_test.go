@@ -17,7 +17,7 @@ import (
 )
 
 func text(f Field) string {
-	if f.Digits || f.Number.Kind == cell.None {
+	if f.Text != "" || f.Number.Kind == cell.None {
 		return f.Text
 	}
 	return string(f.Number.Append(nil))

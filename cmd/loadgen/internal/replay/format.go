@@ -90,10 +90,10 @@ func appendLate(dst []byte, e window.Event[string, measure.Value], hasValue bool
 
 func appendField(dst []byte, f *measure.Field) []byte {
 	switch {
-	case f.Digits:
-		return append(dst, f.Text...)
 	case f.Number.Kind == cell.None:
 		return appendString(dst, f.Text)
+	case f.Text != "":
+		return append(dst, f.Text...)
 	case f.Number.Finite():
 		return f.Number.Append(dst)
 	default:
@@ -154,7 +154,7 @@ func (t *table) appendRow(dst []byte, start, end, partial, key string, field fun
 
 func readable(f measure.Field) string {
 	switch {
-	case f.Digits || f.Number.Kind == cell.None:
+	case f.Text != "" || f.Number.Kind == cell.None:
 		return console.Text(f.Text)
 	case f.Number.Kind == cell.Float && math.Abs(f.Number.Float()) < 1e10:
 		return strconv.FormatFloat(f.Number.Float(), 'g', 10, 64)

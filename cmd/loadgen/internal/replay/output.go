@@ -21,6 +21,7 @@ type output struct {
 	file    *os.File // if w is ours
 	buffer  []byte
 	written mark
+	summed  bool  // written.CRC is kept up, for checkpoints
 	err     error // the first
 }
 
@@ -71,7 +72,9 @@ func (o *output) flush() error {
 	if o.err == nil && len(o.buffer) > 0 {
 		_, o.err = o.w.Write(o.buffer)
 		o.written.Bytes += int64(len(o.buffer))
-		o.written.CRC = crc32.Update(o.written.CRC, crc32.IEEETable, o.buffer)
+		if o.summed {
+			o.written.CRC = crc32.Update(o.written.CRC, crc32.IEEETable, o.buffer)
+		}
 	}
 	o.buffer = o.buffer[:0]
 	return o.err

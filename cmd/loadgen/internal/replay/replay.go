@@ -124,6 +124,7 @@ func (j *job) openOutputs() (err error) {
 	if j.resumed.Finished {
 		return nil
 	}
+	j.out.summed, j.late.summed = j.checkpoints != nil, j.checkpoints != nil
 	return errors.Join(j.out.rewind(), j.late.rewind())
 }
 
