@@ -152,9 +152,9 @@ func keyedTime(distinct, eventsPerKey int) func(*match) error {
 	return func(m *match) error {
 		var got, want digest
 		keys := randomKeys(distinct*eventsPerKey/batchLen*batchLen, distinct, intKey)
-		w := must(window.NewKeyed(window.TumblingDuration(time.Duration(len(keys))), aggregate.Sum[int64](),
+		w := must(window.NewKeyed(window.TumblingDuration(time.Duration(len(keys))*apart), aggregate.Sum[int64](),
 			func(r window.Result[int64, int64]) { got.add(r.Value) }, window.Options{Watermark: window.Lag(0)}))
-		baseline := &timeMap{size: window.Time(len(keys)), states: map[int64]*keyState{}, emit: want.add}
+		baseline := &timeMap{size: window.Time(time.Duration(len(keys)) * apart), states: map[int64]*keyState{}, emit: want.add}
 		stamped := func(add func([]int64, []window.Time, []int64)) func() int {
 			values, times, now := randomValues[int64](batchLen), make([]window.Time, batchLen), window.Time(0)
 			return func() int {
@@ -175,12 +175,12 @@ func keyedTime(distinct, eventsPerKey int) func(*match) error {
 	}
 }
 
-// stamp fills times with the next nanoseconds.
+// stamp fills times with the next instants.
 func stamp(times []window.Time, now *window.Time) []window.Time {
 	start := *now
 	for i := range times {
-		times[i] = start + window.Time(i)
+		times[i] = start.Add(time.Duration(i) * apart)
 	}
-	*now += window.Time(len(times))
+	*now = start.Add(time.Duration(len(times)) * apart)
 	return times
 }

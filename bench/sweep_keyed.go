@@ -8,12 +8,15 @@ import (
 	"github.com/sash/sash/window"
 )
 
-// shape is a window for events that come a nanosecond apart. Its times are in
-// turns: a turn is as many events as there are keys.
+// shape is a window whose times are in turns: a turn is the time of as many events
+// as there are keys.
 type shape struct {
 	name string
 	spec func(turn time.Duration) window.Spec
 }
+
+// apart is the time between a traffic's events.
+const apart = time.Microsecond
 
 func keyedShapes() []shape {
 	count := func(size, slide int) func(time.Duration) window.Spec {
@@ -41,8 +44,8 @@ func keyedShapes() []shape {
 func keyedCells() (cells []row) {
 	for _, s := range keyedShapes() {
 		for _, distinct := range []int{1, 1000, 50_000} {
-			spec := s.spec(time.Duration(distinct))
-			if size, _ := spec.Duration(); size > 2_000_000 { // a window would take too long to fill
+			spec := s.spec(time.Duration(distinct) * apart)
+			if size, _ := spec.Duration(); size > 2_000_000*apart { // a window would take too long to fill
 				continue
 			}
 			for _, batch := range []int{1, 8, 64, 1024} {
@@ -63,7 +66,7 @@ type traffic struct {
 // trafficFor has at least a slide of events, so that firing is in each step.
 func trafficFor(spec window.Spec, distinct int) *traffic {
 	_, slide := spec.Duration()
-	return newTraffic(max(cachedValues, 4*distinct, int(slide)), distinct)
+	return newTraffic(max(cachedValues, 4*distinct, int(slide/apart)), distinct)
 }
 
 func newTraffic(events, distinct int) *traffic {
@@ -90,7 +93,7 @@ func (m *match) warmUpOn(spec window.Spec, distinct int, sash, rival *traffic) {
 	count, _ := spec.Count()
 	m.warmUp(1)
 	sash.now, rival.now = sash.now.Add(2*size), rival.now.Add(2*size)
-	m.warmUp(1 + max(int(size), count*distinct)/len(sash.keys))
+	m.warmUp(1 + max(int(size/apart), count*distinct)/len(sash.keys))
 }
 
 func keyedCell(spec window.Spec, distinct, batch int) func(*match) error {

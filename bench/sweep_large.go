@@ -12,7 +12,7 @@ import (
 func largeRows() []row {
 	return []row{
 		{id: "large/scale/count", optional: true, speedup: 0.5, build: tenfold(func(int) window.Spec { return window.TumblingCount(1000) })},
-		{id: "large/scale/time", optional: true, speedup: 0.5, build: tenfold(func(events int) window.Spec { return window.TumblingDuration(time.Duration(events)) })},
+		{id: "large/scale/time", optional: true, speedup: 0.5, build: tenfold(func(events int) window.Spec { return window.TumblingDuration(time.Duration(events) * apart) })},
 	}
 }
 

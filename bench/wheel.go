@@ -25,7 +25,7 @@ func wheelMatch(m *match) error {
 		ids[i], delays[i] = uint32(id), time.Hour+time.Duration(random.Int64N(int64(time.Hour)))
 	}
 	var sides [2][3]*contestant
-	for side, t := range []timers{wheelTimers(count), runtimeTimers(count)} {
+	for side, t := range []timers{wheelTimers(), runtimeTimers(count)} {
 		t.set(ids, delays)
 		if n := t.cancel(ids[:sample]) + t.cancel(ids[:sample]); n != sample {
 			return fmt.Errorf("%d of %d timers were cancelled", n, sample)
@@ -52,9 +52,8 @@ func wheelMatch(m *match) error {
 	return nil
 }
 
-func wheelTimers(count uint32) timers {
+func wheelTimers() timers {
 	w := ring.NewWheel()
-	w.Reserve(count)
 	w.Expire(0)
 	return timers{
 		set: func(ids []uint32, delays []time.Duration) {

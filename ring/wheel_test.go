@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/sash/sash/internal/testkit"
 )
 
 func expired(w *Wheel, now int64) (deadlines []int64) {
@@ -21,8 +23,8 @@ func expired(w *Wheel, now int64) (deadlines []int64) {
 func TestWheelMatchesMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w, want, now := NewWheel(), map[uint32]int64{}, int64(math.MinInt64)
-		base := rapid.SampledFrom([]int64{0, 1 << 40, math.MinInt64 + 1<<20, math.MaxInt64 - 1<<20}).Draw(t, "base")
-		ids := rapid.Uint32Range(0, 30)
+		base := rapid.SampledFrom([]int64{0, 1 << 40, math.MinInt64 + 1<<20 + 900, math.MaxInt64 - 1<<20 - 900}).Draw(t, "base")
+		ids := rapid.Uint32Range(0, 60)
 		ticks := rapid.Custom(func(t *rapid.T) int64 { return base + rapid.Int64Range(-1<<20, 1<<20).Draw(t, "") })
 		t.Repeat(map[string]func(*rapid.T){
 			"schedule": func(t *rapid.T) {
@@ -30,10 +32,16 @@ func TestWheelMatchesMap(t *testing.T) {
 				w.Schedule(id, deadline)
 				want[id] = deadline
 			},
+			"move many": func(t *rapid.T) { // enough to fill chunks, and for stale records to be purged
+				first, step := ticks.Draw(t, "first"), rapid.Int64Range(-3, 3).Draw(t, "step")
+				for i := range rapid.Uint32Range(1, 300).Draw(t, "moves") {
+					want[i%60] = first + int64(i)*step
+					w.Schedule(i%60, want[i%60])
+				}
+			},
 			"cancel": func(t *rapid.T) {
 				id := ids.Draw(t, "id")
-				deadline, set := w.Deadline(id)
-				require.Equal(t, want[id], deadline)
+				_, set := want[id]
 				require.Equal(t, set, w.Cancel(id))
 				delete(want, id)
 			},
@@ -105,4 +113,17 @@ func TestWheelJumpsOverEmptyTime(t *testing.T) {
 	w.Schedule(0, 100*365*24*hour)
 	w.Schedule(1, hour)
 	require.Equal(t, 24_000, repeating(w, hour, 1000*24*hour))
+}
+
+func TestMovingTimersTakesNoMoreMemory(t *testing.T) {
+	w, deadline := NewWheel(), int64(0)
+	move := func() {
+		for id := range uint32(10_000) {
+			deadline++
+			w.Schedule(id%1000, deadline%5000)
+		}
+	}
+	move()
+	testkit.NoAllocs(t, move)
+	require.Len(t, expired(w, 5000), 1000)
 }

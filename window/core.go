@@ -33,19 +33,12 @@ func (c *core[K, In, Out]) schedule(id uint32, tick int64) {
 	c.due = min(c.due, c.spec.timeOf(tick))
 }
 
-// scheduleBy makes a key's timer go off at tick or before.
-func (c *core[K, In, Out]) scheduleBy(id uint32, tick int64) {
-	if deadline, ok := c.timers.Deadline(id); !ok || tick < deadline {
-		c.schedule(id, tick)
-	}
-}
-
 // nextTimer unsets and returns the earliest timer that is due. If there is none
 // it sets due.
 func (c *core[K, In, Out]) nextTimer() (id uint32, tick int64, ok bool) {
-	now := c.spec.tickAt(c.watermark)
-	if c.closing {
-		now = math.MaxInt64
+	now := int64(math.MaxInt64)
+	if !c.closing {
+		now = c.spec.tickAt(c.watermark)
 	}
 	if id, tick, ok = c.timers.Expire(now); !ok {
 		c.due = never

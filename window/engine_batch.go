@@ -27,10 +27,10 @@ func (e *batchEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
 		if entry = e.place(entry, key, batch, i); entry == nil {
 			continue
 		}
-		entry.Word++
-		for ; j < len(batch.values) && !e.full(entry) && e.takes(entry, batch, j); j++ {
-			entry.Word++
+		for room := min(len(batch.values), i+e.spec.count-int(entry.Word)); j < room && max(batch.time(j), batch.mark(j)) < entry.Value.end && e.watermark < entry.Value.end; {
+			j++
 		}
+		entry.Word += uint32(j - i)
 		e.ops.Add(&entry.Value.acc, batch.values[i:j])
 		if e.full(entry) {
 			e.fireEarly(entry)
@@ -43,7 +43,7 @@ func (e *batchEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 	found, _ := e.findAll(keys)
 	for i, entry := range found {
 		if entry == nil {
-			entry = e.table.Find(keys[i])
+			entry = e.table.FindAgain(keys[i], i)
 		}
 		if entry == nil || !e.takes(entry, batch, i) {
 			if entry = e.place(entry, keys[i], batch, i); entry == nil {

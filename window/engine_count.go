@@ -61,7 +61,7 @@ func (e *countEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 	start := 0
 	for i := 0; i < len(found) && (!all || e.options.IdleTimeout > 0); i++ {
 		if found[i] == nil { // an earlier event of this batch may have brought the key
-			if found[i] = e.table.Find(keys[i]); found[i] == nil {
+			if found[i] = e.table.FindAgain(keys[i], i); found[i] == nil {
 				found[i] = e.begin(keys[i])
 			}
 		}

@@ -105,7 +105,7 @@ func (e *durationEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) 
 			}
 			entry := found[i]
 			if entry == nil { // an earlier event of this batch may have brought the key
-				entry = e.table.Find(keys[i])
+				entry = e.table.FindAgain(keys[i], i)
 			}
 			if entry != nil {
 				e.catchUp(from) // panes may move, but only on a key's first event in this one
@@ -170,7 +170,9 @@ func (e *durationEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, newestP
 		e.ops.Reset(&entry.Value.acc)
 		entry.Word = filled
 	case start < entry.Value.start:
-		e.wake(entry.ID(), e.pane.first)
+		if !e.roster.has(entry.ID()) && start < e.oldest(entry) {
+			e.wake(entry.ID(), e.pane.first)
+		}
 		e.vacant -= wasVacant(entry.Word)
 		line, acc := e.older.Open(entry.Word>>1, int64(start), e.pane.first < e.open)
 		entry.Word = line<<1 | entry.Word&filled
@@ -191,16 +193,21 @@ func (e *durationEngine[K, In, Acc, Out]) retire(entry *keytable.Entry[K, newest
 	return line
 }
 
-// wake sees to it that a key is called for the given window, or for the open one
-// if that has fired.
-func (e *durationEngine[K, In, Acc, Out]) wake(id uint32, window int64) {
-	switch {
-	case e.roster.has(id):
-	case window > e.open:
-		e.scheduleBy(id, window)
-	default:
-		e.timers.Cancel(id)
-		e.roster.add(id)
-		e.due = min(e.due, e.openEnd)
+// oldest returns the start of the key's first pane.
+func (e *durationEngine[K, In, Acc, Out]) oldest(entry *keytable.Entry[K, newestPane[Acc]]) Time {
+	if line := entry.Word >> 1; line != 0 {
+		return Time(e.older.Oldest(line))
 	}
+	return entry.Value.start
+}
+
+// wake has a key called for the given window, or for the open one if that has fired.
+func (e *durationEngine[K, In, Acc, Out]) wake(id uint32, window int64) {
+	if window > e.open {
+		e.schedule(id, window)
+		return
+	}
+	e.timers.Cancel(id)
+	e.roster.add(id)
+	e.due = min(e.due, e.openEnd)
 }

@@ -97,13 +97,15 @@ func (e *durationEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, newestPa
 		newest.start, entry.Word = end, 0
 		return never
 	}
+	var closed *Acc
+	if newest.start < end && entry.Word&filled != 0 {
+		closed = &newest.acc
+	}
+	out, ok, oldest := e.older.Slide(line, int64(newest.start), closed, int64(end), int64(keep))
 	if newest.start < end { // the next pane is readied here, where keys come in order
-		if entry.Word&filled != 0 {
-			e.retire(entry)
-		}
+		e.ops.Reset(&newest.acc)
 		newest.start, entry.Word = end, line<<1
 	}
-	out, ok, oldest := e.older.Slide(line, int64(end), int64(keep))
 	if ok {
 		e.emit(entry.Key, start, end, out, partial)
 	}
@@ -116,13 +118,9 @@ func (e *durationEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, newestPa
 	return never
 }
 
-// firstEnd returns the end of the first open window that holds a pane, or a later one.
+// firstEnd returns the end of the key's next window.
 func (e *durationEngine[K, In, Acc, Out]) firstEnd(entry *keytable.Entry[K, newestPane[Acc]]) Time {
-	oldest := entry.Value.start
-	if line := entry.Word >> 1; line != 0 {
-		oldest = Time(e.older.Oldest(line))
-	}
-	return e.spec.NextEnd(max(oldest, e.watermark))
+	return e.spec.NextEnd(max(e.oldest(entry), e.watermark))
 }
 
 func (e *durationEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {

@@ -1,6 +1,8 @@
 package window
 
 import (
+	"time"
+
 	"github.com/sash/sash/internal/keytable"
 	"github.com/sash/sash/internal/timeline"
 )
@@ -22,14 +24,8 @@ type session[Acc any] struct {
 	start, end Time
 }
 
-// extend takes in an event at t, if the session is open and t is inside it.
-func (s *session[Acc]) extend(t, end, mark Time) bool {
-	if t < s.start || t > s.end || s.end <= mark {
-		return false
-	}
-	s.end = max(s.end, end)
-	return true
-}
+// joins reports whether a session is still open at mark, and takes an event at t.
+func joins(start, end, t, mark Time) bool { return start <= t && t <= end && mark < end }
 
 func (e *sessionEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
 	entry := e.table.Find(key)
@@ -39,21 +35,33 @@ func (e *sessionEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
 		if entry, s = e.place(entry, key, batch, i); s == nil {
 			continue
 		}
-		for s == &entry.Value && j < len(batch.values) && s.extend(batch.time(j), batch.time(j).Add(e.spec.span), batch.mark(j)) {
-			j++
+		if s == &entry.Value {
+			j = extendRun(s, batch, j, e.spec.span)
 		}
 		e.ops.Add(&s.acc, batch.values[i:j])
 	}
 }
 
+// extendRun takes in the events from i on while it can, and returns the index of the next.
+func extendRun[In, Acc any](s *session[Acc], batch *events[In], i int, gap time.Duration) int {
+	start, end, all := s.start, s.end, *batch
+	for ; i < len(all.values) && joins(start, end, all.time(i), all.mark(i)); i++ {
+		end = max(end, all.time(i).Add(gap))
+	}
+	s.end = end
+	return i
+}
+
 func (e *sessionEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 	e.pending = batch.values
 	found, _ := e.findAll(keys)
-	for i, entry := range found {
+	for i := 0; ; i++ {
+		if i = extendEach(found, batch, i, e.spec.span); i == len(found) {
+			break
+		}
+		entry := found[i]
 		if entry == nil {
-			entry = e.table.Find(keys[i])
-		} else if t := batch.time(i); entry.Value.extend(t, t.Add(e.spec.span), batch.mark(i)) {
-			continue
+			entry = e.table.FindAgain(keys[i], i)
 		}
 		if _, s := e.place(entry, keys[i], batch, i); s != nil {
 			e.aim(i, &s.acc)
@@ -64,18 +72,35 @@ func (e *sessionEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 	e.finish()
 }
 
+// extendEach is extendRun for events of many keys. It makes no call, so its loop
+// keeps to registers.
+//
+//go:noinline
+func extendEach[K comparable, In, Acc any](found []*keytable.Entry[K, session[Acc]], batch *events[In], i int, gap time.Duration) int {
+	for ; i < len(found) && found[i] != nil; i++ {
+		s, t := &found[i].Value, batch.time(i)
+		if !joins(s.start, s.end, t, batch.mark(i)) {
+			break
+		}
+		s.end = max(s.end, t.Add(gap))
+	}
+	return i
+}
+
 // place returns the key's entry and the session for event i, which is nil if
 // the event is turned away.
 func (e *sessionEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, session[Acc]], key K, batch *events[In], i int) (*keytable.Entry[K, session[Acc]], *session[Acc]) {
 	t, mark := batch.time(i), max(e.watermark, batch.mark(i))
 	end := t.Add(e.spec.span)
 	held := entry != nil && entry.Value.end > mark
-	if held && entry.Value.extend(t, end, mark) {
+	if held && joins(entry.Value.start, entry.Value.end, t, mark) {
+		entry.Value.end = max(entry.Value.end, end)
 		return entry, &entry.Value
 	}
 	if entry != nil {
-		e.catchUp(i)
-		e.fireOlder(entry, mark, false)
+		if e.catchUp(i); entry.Word != 0 {
+			e.fireOlder(entry, mark, false)
+		}
 	}
 	if held && t < entry.Value.start {
 		if s := e.join(entry, t, end); s != nil {
@@ -92,23 +117,26 @@ func (e *sessionEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, session[
 			e.turnAway(&e.overCap, key, batch, i, i+1)
 			return nil, nil
 		}
+		e.schedule(entry.ID(), int64(end))
 	case !held:
 		e.fire(entry, &entry.Value, false)
 	case t < entry.Value.start:
 		n, _ := e.older.Place(&entry.Word, int64(t))
-		return entry, e.begin(entry, &n.Value, t, end)
+		if n == e.older.First(entry.Word) {
+			e.schedule(entry.ID(), int64(end))
+		}
+		return entry, e.begin(&n.Value, t, end)
 	default:
 		n, _ := e.older.Place(&entry.Word, int64(entry.Value.start))
 		n.Value.start, n.Value.end = entry.Value.start, entry.Value.end
 		e.ops.Set(&n.Value.acc, &entry.Value.acc)
 	}
-	return entry, e.begin(entry, &entry.Value, t, end)
+	return entry, e.begin(&entry.Value, t, end)
 }
 
-func (e *sessionEngine[K, In, Acc, Out]) begin(entry *keytable.Entry[K, session[Acc]], s *session[Acc], start, end Time) *session[Acc] {
+func (e *sessionEngine[K, In, Acc, Out]) begin(s *session[Acc], start, end Time) *session[Acc] {
 	s.start, s.end = start, end
 	e.ops.Reset(&s.acc)
-	e.scheduleBy(entry.ID(), int64(end))
 	return s
 }
 

@@ -91,7 +91,7 @@ func (k *Keyed[K, In, Out]) Shard(emit func(Result[K, Out])) *Keyed[K, In, Out] 
 		shard.marks = make([]Time, maxRun)
 	}
 	shard.one.events = events[In]{times: shard.one.time[:], values: shard.one.value[:]}
-	shard.results.receive = emit
+	shard.results.receive, shard.results.flat = emit, fold.PointerFree[Result[K, Out]]()
 	shard.empty()
 	return shard
 }

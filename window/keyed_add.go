@@ -71,7 +71,10 @@ func (k *Keyed[K, In, Out]) AddMarked(keys []K, times, marks []Time, values []In
 		if i == end {
 			end, after = k.stretch(&all, i, newest)
 		}
-		if i = k.addChunk(keys[:end], &all, i); i == end {
+		if i < end {
+			i = k.addChunk(keys[:end], &all, i)
+		}
+		if i == end {
 			k.Advance(after)
 		}
 		k.deliver()
@@ -128,11 +131,18 @@ func (k *Keyed[K, In, Out]) stretch(all *events[In], i int, newest Time) (end in
 		if end == len(all.values) {
 			after = max(after, newest.Add(-lag))
 		}
-	case len(all.times) == 1:
-		return i + 1, max(all.mark(i), newest.Add(-lag))
 	default:
-		if last := i + firstOutside(all.times[i:end], MinTime, horizon.Add(lag)); last < end {
-			return last + 1, max(all.mark(last), all.times[last].Add(-lag))
+		last := i
+		if len(all.times) > 1 {
+			last += firstOutside(all.times[i:end], MinTime, horizon.Add(lag))
+		}
+		if last == end {
+			break
+		}
+		// The event that ends a window is in none that it ends, so it may as well come
+		// after them and spare its key a pane. Under a cap it could take their room.
+		if end, after = last, max(all.mark(last), all.time(last).Add(-lag)); k.options.MaxKeys != 0 {
+			end++
 		}
 	}
 	return end, after

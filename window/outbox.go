@@ -10,16 +10,17 @@ type outbox[T any] struct {
 	items   []T
 	next    int // the first item not yet received
 	total   uint64
+	flat    bool // a T holds no pointer, so items need no clearing
 }
 
 func (o *outbox[T]) drain() {
-	for o.next < len(o.items) {
+	for receive := o.receive; o.next < len(o.items) && receive != nil; receive = o.receive {
 		o.next++
-		if o.receive != nil {
-			o.receive(o.items[o.next-1])
-		}
+		receive(o.items[o.next-1])
 	}
-	clear(o.items)
+	if !o.flat {
+		clear(o.items)
+	}
 	o.items, o.next = o.items[:0], 0
 }
 

@@ -25,7 +25,7 @@ type rosterWord struct {
 }
 
 func (r *roster) has(id uint32) bool {
-	return int(id/rosterGroup) < r.words.Cap() && r.words.At(id/rosterGroup).members>>(id%rosterGroup)&1 != 0
+	return r.words.Has(id/rosterGroup) && r.words.At(id/rosterGroup).members>>(id%rosterGroup)&1 != 0
 }
 
 func (r *roster) add(id uint32) {

@@ -92,12 +92,15 @@ func (e *sessionEngine[K, In, Acc, Out]) load(r *snapshot.Reader, key K, _ Time)
 	for older := r.Len(); older >= 0 && r.Err() == nil; older-- {
 		start := readTime(r, least, MaxTime)
 		end := readTime(r, start.Add(e.spec.span), MaxTime.Add(e.spec.span))
+		if least == MinTime {
+			e.schedule(entry.ID(), int64(end))
+		}
 		s := &entry.Value
 		if least = end + 1; older > 0 {
 			n, _ := e.older.Place(&entry.Word, int64(start))
 			s = &n.Value
 		}
-		e.codec.Read(r, &e.begin(entry, s, start, end).acc)
+		e.codec.Read(r, &e.begin(s, start, end).acc)
 	}
 }
 

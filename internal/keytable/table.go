@@ -147,3 +147,6 @@ func (t *Table[K, V]) split(hash uint64) {
 		}
 	}
 }
+
+// FindAgain returns the entry of the i-th key of the last FindAll, or nil.
+func (t *Table[K, V]) FindAgain(key K, i int) *Entry[K, V] { return t.probe(key, t.hashes[i]) }

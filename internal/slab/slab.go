@@ -21,15 +21,17 @@ func (a *Array[T]) shift() int {
 	return bits.Len32(uint32(pageBytes / 2 / max(1, unsafe.Sizeof(*a.pages[0]))))
 }
 
-// Cap returns the number of elements that exist.
-func (a *Array[T]) Cap() int { return len(a.pages) << a.shift() }
+// Has reports whether element i exists.
+func (a *Array[T]) Has(i uint32) bool {
+	return uint(i>>bits.Len32(uint32(pageBytes/2/max(1, unsafe.Sizeof(*a.pages[0]))))) < uint(len(a.pages))
+}
 
 // Pages returns the first element of each page, and log₂ of a page's length.
 func (a *Array[T]) Pages() (pages []*T, shift int) { return a.pages, a.shift() }
 
 // Reach makes elements 0 to i exist. New ones are zero.
 func (a *Array[T]) Reach(i uint32) {
-	for uint(i>>a.shift()) >= uint(len(a.pages)) {
+	for !a.Has(i) {
 		a.pages = append(a.pages, &make([]T, 1<<a.shift())[0])
 	}
 }

@@ -20,6 +20,9 @@ type blocks[T any] struct {
 	free  [32][]block // by log₂ of the size
 }
 
+// newBlocks starts with an empty page, for the zero block to be in.
+func newBlocks[T any]() blocks[T] { return blocks[T]{pages: [][]T{nil}} }
+
 func (b *blocks[T]) slots(at block) []T { return b.pages[at.page][at.offset:][:at.size] }
 
 func (b *blocks[T]) take(size uint32) block {

@@ -68,7 +68,7 @@ func (p *foldForest[In, Acc, Out]) dropBefore(tree *Tree, time int64) *Node[Acc]
 			return n
 		}
 		p.ops.Release(&n.Value)
-		if id := p.Remove(tree, n.Time); int(id) < p.caches.Cap() {
+		if id := p.Remove(tree, n.Time); p.caches.Has(id) {
 			p.ops.Release(&p.caches.At(id).acc)
 		}
 	}

@@ -43,7 +43,7 @@ type Panes[In, Acc, Out any] struct {
 // NewPanes returns an empty store. Caching folds in the trees pays for windows of
 // many panes.
 func NewPanes[In, Acc, Out any](ops *fold.Ops[In, Acc, Out], caching bool) *Panes[In, Acc, Out] {
-	p := &Panes[In, Acc, Out]{ops: ops, queued: fold.PointerFree[Acc]()}
+	p := &Panes[In, Acc, Out]{ops: ops, queued: fold.PointerFree[Acc](), blocks: newBlocks[slot[Acc]]()}
 	p.trees.ops, p.trees.caching = ops, caching
 	ops.Init(&p.total)
 	return p
@@ -60,9 +60,9 @@ func (p *Panes[In, Acc, Out]) Push(id Line, time int64, pane *Acc) Line {
 		p.ops.Set(p.trees.open(&l.tree, time), pane)
 		return id
 	}
-	slots := p.grow(&l.queue)
-	s := at(slots, l.first, l.len-1)
+	s := at(p.roomy(&l.queue), l.first, l.len)
 	s.time, s.value = time, *pane
+	l.len++
 	return id
 }
 
@@ -95,32 +95,59 @@ func (p *Panes[In, Acc, Out]) spill(l *line) {
 	l.queue = queue{}
 }
 
-// Slide returns the result of the panes before end, if there are any, and then
-// drops those before keep. It also returns the time of the oldest pane left. If
-// that is None, the line is gone.
-func (p *Panes[In, Acc, Out]) Slide(id Line, end, keep int64) (out Out, ok bool, oldest int64) {
+// Slide pushes newest unless it is nil, takes the result of the panes before end if
+// there are any, and drops those before keep. It also returns the time of the
+// oldest pane left. If that is None, the line is gone.
+func (p *Panes[In, Acc, Out]) Slide(id Line, time int64, newest *Acc, end, keep int64) (out Out, ok bool, oldest int64) {
 	l := p.lines.At(id)
-	if l.tree != 0 {
-		out, ok = p.read(l, end, end, nil)
-		if n := p.trees.dropBefore(&l.tree, keep); n != nil {
-			return out, ok, n.Time
+	if l.tree != 0 || l.len == l.size {
+		if newest != nil {
+			p.Push(id, time, newest)
 		}
-	} else if total, back := p.cover(&l.queue, end); total != nil {
-		if back != nil {
-			p.total, total = *total, &p.total
-			p.ops.Merge(total, back)
+		if newest = nil; l.tree != 0 {
+			return p.slideTree(id, l, end, keep)
 		}
+	}
+	slots := p.blocks.slots(l.block)
+	if newest != nil {
+		s := at(slots, l.first, l.len)
+		s.time, s.value = time, *newest
+		l.len++
+	}
+	total, back := p.cover(&l.queue, slots, end)
+	if back != nil {
+		p.total, total = *total, &p.total
+		p.ops.Merge(total, back)
+	}
+	if oldest = pop(&l.queue, slots, keep); total != nil {
 		out, ok = p.ops.Result(total), true
 	}
-	if oldest = None; l.len > 0 {
-		oldest = p.pop(&l.queue, keep)
-	}
-	if oldest == None {
-		p.blocks.giveBack(l.block)
-		*l = line{}
-		p.lines.GiveBack(id)
+	if l.len <= l.size/8 {
+		p.shrink(id, l)
 	}
 	return out, ok, oldest
+}
+
+func (p *Panes[In, Acc, Out]) slideTree(id Line, l *line, end, keep int64) (out Out, ok bool, oldest int64) {
+	out, ok = p.read(l, end, end, nil)
+	if n := p.trees.dropBefore(&l.tree, keep); n != nil {
+		return out, ok, n.Time
+	}
+	if oldest = pop(&l.queue, p.blocks.slots(l.block), keep); l.len == 0 {
+		p.shrink(id, l)
+	}
+	return out, ok, oldest
+}
+
+// shrink halves a queue, or ends its line if it is empty.
+func (p *Panes[In, Acc, Out]) shrink(id Line, l *line) {
+	if l.len > 0 {
+		p.resize(&l.queue, l.size/2)
+		return
+	}
+	p.blocks.giveBack(l.block)
+	*l = line{}
+	p.lines.GiveBack(id)
 }
 
 // Peek returns the result of the panes before end and then of newest, which may
@@ -139,7 +166,7 @@ func (p *Panes[In, Acc, Out]) read(l *line, fired, end int64, newest *Acc) (out 
 			p.parts = append(p.parts, part)
 		}
 	}
-	front, back := p.cover(&l.queue, fired)
+	front, back := p.cover(&l.queue, p.blocks.slots(l.block), fired)
 	add(0, front)
 	add(0, back)
 	p.each(&l.queue, l.covered, end, add)

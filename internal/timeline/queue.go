@@ -23,12 +23,11 @@ func at[Acc any](slots []slot[Acc], first, i uint32) *slot[Acc] {
 	return &slots[int(first+i)&(len(slots)-1)]
 }
 
-// grow adds a slot at the end, and returns the ring.
-func (p *Panes[In, Acc, Out]) grow(q *queue) []slot[Acc] {
+// roomy returns the ring, with room for one more pane.
+func (p *Panes[In, Acc, Out]) roomy(q *queue) []slot[Acc] {
 	if q.len == q.size {
 		p.resize(q, max(2, 2*q.size))
 	}
-	q.len++
 	return p.blocks.slots(q.block)
 }
 
@@ -75,7 +74,8 @@ func (p *Panes[In, Acc, Out]) amend(q *queue, i uint32, found bool, time int64) 
 	if found {
 		return &at(p.blocks.slots(q.block), q.first, i).value
 	}
-	slots := p.grow(q)
+	slots := p.roomy(q)
+	q.len++
 	for j := q.len - 1; j > i; j-- {
 		*at(slots, q.first, j) = *at(slots, q.first, j-1)
 	}
@@ -87,19 +87,19 @@ func (p *Panes[In, Acc, Out]) amend(q *queue, i uint32, found bool, time int64) 
 
 // cover takes in the panes before end, and returns the folds of the front and of
 // the other covered panes. Either is nil if it has no pane.
-func (p *Panes[In, Acc, Out]) cover(q *queue, end int64) (front, back *Acc) {
-	if q.len == 0 {
-		return nil, nil
-	}
-	slots, first, n := p.blocks.slots(q.block), q.first, q.covered
+func (p *Panes[In, Acc, Out]) cover(q *queue, slots []slot[Acc], end int64) (front, back *Acc) {
 	if q.front == 0 {
 		return p.flip(q, slots, end), nil
 	}
+	first, n := q.first, q.covered
 	if n > q.front {
 		back = &at(slots, first, n-1).fold
 	}
-	for ; n < q.len && at(slots, first, n).time < end; n++ {
+	for ; n < q.len; n++ {
 		s := at(slots, first, n)
+		if s.time >= end {
+			break
+		}
 		if back == nil {
 			s.fold = s.value
 		} else {
@@ -129,9 +129,8 @@ func (p *Panes[In, Acc, Out]) flip(q *queue, slots []slot[Acc], end int64) (late
 }
 
 // pop drops the panes before time, and returns the time of the first one left.
-func (p *Panes[In, Acc, Out]) pop(q *queue, time int64) (oldest int64) {
-	const leastShrunk = 16
-	slots, n := p.blocks.slots(q.block), uint32(0)
+func pop[Acc any](q *queue, slots []slot[Acc], time int64) (oldest int64) {
+	n := uint32(0)
 	for oldest = None; n < q.len; n++ {
 		if t := at(slots, q.first, n).time; t >= time {
 			oldest = t
@@ -140,9 +139,6 @@ func (p *Panes[In, Acc, Out]) pop(q *queue, time int64) (oldest int64) {
 	}
 	q.first, q.len = (q.first+n)&(q.size-1), q.len-n
 	q.front, q.covered = max(q.front, n)-n, max(q.covered, n)-n
-	if q.size > leastShrunk && q.len < q.size/4 {
-		p.resize(q, q.size/2)
-	}
 	return oldest
 }
 
