@@ -95,7 +95,8 @@ func (p *Pipeline[K, In, Out]) postBarrier() bool {
 	p.barrier.pending = true
 	p.barrier.missing.Store(int32(len(p.shards)))
 	for _, s := range p.shards {
-		s.post(&s.stop, now)
+		s.stop.at = now
+		s.post(&s.stop)
 	}
 	return true
 }

@@ -50,7 +50,7 @@ func (f *Feed[K, In, Out]) TrySendAt(key K, t window.Time, value In) error {
 
 // SendBatchAt is [Pipeline.SendBatchAt] for this feed.
 func (f *Feed[K, In, Out]) SendBatchAt(ctx context.Context, keys []K, times []window.Time, values []In) (int, error) {
-	return f.p.sendBatch(ctx, true, f, columns[K, In]{keys: keys, times: times, values: values})
+	return f.p.sendBatch(ctx, true, f, keys, times, values)
 }
 
 // waiting counts a sender of f in or out of waiting for room. A feed that is

@@ -1,7 +1,7 @@
 package batch
 
 import (
-	"github.com/sash/sash/internal/kernel"
+	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/window"
 )
 
@@ -9,41 +9,34 @@ const maxParcelLen = 1024
 
 // columns is a batch of events. It has times and marks only where they are needed.
 type columns[K comparable, In any] struct {
-	keys         []K
-	values       []In
-	times, marks []window.Time
+	keys   []K
+	values []In
+	times  []window.Time
+	// marks is the time that the shard moves to before each event: in processing
+	// time its stamp, and otherwise the watermark that it meets. They never fall.
+	marks []window.Time
+	// at is the first event's mark. If there are no marks, it serves for all.
+	at window.Time
 }
 
-func makeColumns[K comparable, In any](n int, times, marks bool) columns[K, In] {
-	c := columns[K, In]{keys: make([]K, 0, n), values: make([]In, 0, n)}
+// parcel is what a shard's channel carries: a pooled batch, or an errand.
+type parcel[K comparable, In, Out any] struct {
+	columns[K, In]
+	pointers bool // keys or values may hold some
+	// after is how many single events come before it. That gives the shard one
+	// order for its queue and its channel.
+	after  uint64
+	errand func(*shard[K, In, Out])
+}
+
+func (c *parcel[K, In, Out]) allocate(n int, times, marks bool) {
+	c.keys, c.values, c.pointers = make([]K, 0, n), make([]In, 0, n), !fold.PointerFree[single[K, In]]()
 	if times {
 		c.times = make([]window.Time, 0, n)
 	}
 	if marks {
 		c.marks = make([]window.Time, 0, n)
 	}
-	return c
-}
-
-func (c *columns[K, In]) slice(i, j int) columns[K, In] {
-	part := columns[K, In]{keys: c.keys[i:j], values: c.values[i:j]}
-	if len(c.times) > 0 {
-		part.times = c.times[i:j]
-	}
-	return part
-}
-
-// parcel is what a shard's channel carries: a pooled batch, or the barrier.
-type parcel[K comparable, In, Out any] struct {
-	columns[K, In]
-	pointers bool // keys or values may hold some
-	// after is how many single events come before it. That gives the shard one
-	// order for its queue and its channel.
-	after uint64
-	// at is the time that the shard moves to first: in processing time the
-	// events' stamp, and otherwise the watermark before them.
-	at      window.Time
-	barrier *barrier[K, In, Out]
 }
 
 func (c *parcel[K, In, Out]) empty() {
@@ -61,58 +54,73 @@ func (p *Pipeline[K, In, Out]) parcelsPerShard() int {
 }
 
 func (p *Pipeline[K, In, Out]) fillPools() {
-	stamped := p.timed && p.options.Time.mode != processing
 	for _, s := range p.shards {
 		for range cap(s.pool) {
-			s.pool <- &parcel[K, In, Out]{columns: makeColumns[K, In](p.parcelLen(), stamped, p.follows()), pointers: s.staged.pointers}
+			c := new(parcel[K, In, Out])
+			c.allocate(p.parcelLen(), p.timed && !p.stamps, p.timed)
+			s.pool <- c
 		}
 	}
 }
 
-// route says which events of a chunk go to which shard.
-type route struct {
-	ends  [MaxShards + 1]uint16                        // shard i has order[ends[i]:ends[i+1]]
-	order [maxParcelLen + kernel.PartitionSlack]uint32 // unused if one shard has them all
-}
-
-func (r *route) len(shard int) int { return int(r.ends[shard+1] - r.ends[shard]) }
-
-func (p *Pipeline[K, In, Out]) route(r *route, keys []K) {
-	if len(p.shards) == 1 {
-		r.ends[1] = uint16(len(keys))
+// pack appends the events of from that stand at the given indexes. There is room.
+func (c *parcel[K, In, Out]) pack(spec *window.Spec, from *columns[K, In], indexes []uint32) {
+	held := len(c.keys)
+	if held == 0 {
+		c.at = from.at
+	}
+	c.keys, c.values, c.times = pick(c.keys, from.keys, indexes), pick(c.values, from.values, indexes), pick(c.times, from.times, indexes)
+	if len(c.marks) == 0 && len(from.marks) == 0 && (from.at <= c.at || samePane(spec, c.at, from.at)) {
 		return
 	}
-	var hashes [maxParcelLen]uint64
-	p.hasher.HashAll(hashes[:], keys)
-	kernel.Partition(r.order[:], r.ends[:len(p.shards)+1], hashes[:len(keys)])
-}
-
-// pack copies each event into its shard's parcel.
-func pack[K comparable, In, Out any](parcels []*parcel[K, In, Out], r *route, chunk *columns[K, In], marks []window.Time) {
-	for i, c := range parcels {
-		if c != nil {
-			order := r.order[r.ends[i]:r.ends[i+1]]
-			c.keys, c.values = pick(c.keys, chunk.keys, order), pick(c.values, chunk.values, order)
-			c.times, c.marks = pick(c.times, chunk.times, order), pick(c.marks, marks, order)
-		}
+	c.marks = pad(pick(pad(c.marks, held, c.at), from.marks, indexes), len(c.keys), from.at)
+	if held > 0 { // another sender may have been further on
+		raiseAll(c.marks[held:], c.marks[held-1])
 	}
 }
 
-// pick is kept apart so that its loop has the registers to itself.
+// samePane reports whether the windows are duration windows, of which none
+// starts or ends after from and by to.
+func samePane(spec *window.Spec, from, to window.Time) bool {
+	if spec.Kind() != window.KindDuration || from < window.MinTime || to > window.MaxTime {
+		return false
+	}
+	size, _ := spec.Duration()
+	return to < spec.NextEnd(from) && to.Add(size) < spec.NextEnd(from.Add(size))
+}
+
+// pad appends t until there are n marks.
+func pad(marks []window.Time, n int, t window.Time) []window.Time {
+	added := marks[len(marks):n]
+	for i := range added {
+		added[i] = t
+	}
+	return marks[:n]
+}
+
+// raiseAll raises marks that never fall to at least t.
+func raiseAll(marks []window.Time, t window.Time) {
+	for i := 0; i < len(marks) && marks[i] < t; i++ {
+		marks[i] = t
+	}
+}
+
+// pick appends the elements of src at the indexes, which rise, if src has any.
+// It is kept apart so that its loop has the registers to itself.
 //
 //go:noinline
-func pick[T any](dst, src []T, order []uint32) []T {
-	if len(src) <= len(order) { // all of them, or a column that is absent
+func pick[T any](dst, src []T, indexes []uint32) []T {
+	if len(src) <= len(indexes) {
 		return append(dst, src...)
 	}
-	dst = dst[:len(order)]
+	added := dst[len(dst) : len(dst)+len(indexes)]
 	i := 0
-	for ; i+4 <= len(order); i += 4 {
-		to, at := (*[4]T)(dst[i:]), (*[4]uint32)(order[i:])
+	for ; i+4 <= len(indexes); i += 4 {
+		to, at := (*[4]T)(added[i:]), (*[4]uint32)(indexes[i:])
 		to[0], to[1], to[2], to[3] = src[at[0]], src[at[1]], src[at[2]], src[at[3]]
 	}
-	for ; i < len(order); i++ {
-		dst[i] = src[order[i]]
+	for ; i < len(indexes); i++ {
+		added[i] = src[indexes[i]]
 	}
-	return dst
+	return dst[:len(dst)+len(added)]
 }

@@ -13,7 +13,7 @@ const (
 	// sender, whose next run is then worth the trip.
 	pollDelay  = 800
 	burstDelay = 16_000
-	burst      = 12 // single events a round
+	burst      = 12 // events a round
 
 	// Waking a parked shard costs a sender microseconds, so it polls first: for
 	// longer while that pays, and hardly at all once it does not.
@@ -25,9 +25,9 @@ const (
 )
 
 // rest returns when there may be work for another round.
-func (s *shard[K, In, Out]) rest(singles uint64) {
+func (s *shard[K, In, Out]) rest(events int) {
 	if s.p.spins && s.p.blocked.Load() == 0 { // a sender that was just given room may want this core
-		if singles >= burst && singles < stagedLen {
+		if events >= burst && events < stagedLen {
 			kernel.Idle(burstDelay)
 		}
 		for range max(s.patience, minPatience) {

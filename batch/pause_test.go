@@ -47,7 +47,7 @@ func TestSendWhileTheShardGoesToSleep(t *testing.T) {
 }
 
 func TestSenderHeldWhileItsWindowClosesIsNotLate(t *testing.T) {
-	for step, n := range map[string]int{"queue about to claim": 1, "parcel placed": 10} {
+	for step, n := range map[string]int{"queue about to claim": 1, "chunk marked": 10} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, "10s", batch.Options{Shards: 1})
 			r.send("a", 9, "x")

@@ -13,7 +13,6 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/internal/clock"
-	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/keyhash"
 	"github.com/sash/sash/window"
 )
@@ -37,6 +36,8 @@ type Pipeline[K comparable, In, Out any] struct {
 	spec        window.Spec
 	options     Options
 	timed       bool // the windows need timestamps
+	stamps      bool // and get them from the clock
+	follows     bool // or from events that move the watermark
 	hasher      keyhash.Hasher[K]
 	shards      []*shard[K, In, Out]
 	clock       *clock.Clock
@@ -80,6 +81,7 @@ func newPipeline[K comparable, In, Acc, Out any](spec window.Spec, agg aggregate
 		spec: spec, options: options, hasher: keyhash.New[K](), clock: clock.New(wall),
 		timed: spec.Kind() != window.KindCount || options.IdleTimeout > 0,
 	}
+	p.stamps, p.follows = p.timed && options.Time.mode == processing, p.timed && options.Time.mode == eventTime
 	template, err := window.NewKeyed(spec, agg, func(window.Result[K, Out]) {}, options.engine())
 	if err != nil {
 		return nil, err
@@ -108,10 +110,3 @@ func (p *Pipeline[K, In, Out]) OnLate(hook func(window.Event[K, In])) { p.onLate
 func (p *Pipeline[K, In, Out]) OnOverCap(hook func(window.Event[K, In])) { p.onOverCap.Store(&hook) }
 
 func (p *Pipeline[K, In, Out]) now() window.Time { return window.Time(p.clock.Now()) }
-
-func (p *Pipeline[K, In, Out]) shardIndex(key K) int {
-	if len(p.shards) == 1 {
-		return 0
-	}
-	return kernel.Part(p.hasher.Hash(key), len(p.shards))
-}

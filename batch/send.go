@@ -16,7 +16,7 @@ type single[K comparable, In any] struct {
 	key   K
 	value In
 	time  window.Time
-	mark  window.Time // the watermark that the events before it left
+	mark  window.Time // as in columns
 }
 
 // Send adds an event in processing time. It takes no lock unless the shard is
@@ -52,7 +52,7 @@ func (p *Pipeline[K, In, Out]) send(ctx context.Context, wait bool, key K, value
 	}
 	e := single[K, In]{key: key, value: value}
 	if p.timed {
-		e.time = p.now()
+		e.mark = p.now()
 	}
 	s := p.shards[0]
 	if len(p.shards) > 1 {
@@ -83,7 +83,7 @@ func (p *Pipeline[K, In, Out]) sendAt(ctx context.Context, wait bool, feed *Feed
 	} else if err := p.pushSlowly(ctx, wait, feed, s, e); err != nil {
 		return err
 	}
-	if p.follows() {
+	if p.follows {
 		moved.Step(t)
 		p.publish(&moved, feed)
 	}
@@ -120,8 +120,8 @@ func (p *Pipeline[K, In, Out]) pushSlowly(ctx context.Context, wait bool, feed *
 		}()
 	}
 	for {
-		if p.timed && p.options.Time.mode == processing {
-			e.time = p.now()
+		if p.stamps {
+			e.mark = p.now()
 		}
 		switch err := s.singles.TryPush(e); {
 		case err == nil:

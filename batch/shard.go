@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/pause"
 	"github.com/sash/sash/ring"
 	"github.com/sash/sash/window"
@@ -27,15 +26,12 @@ const stagedLen = 256
 type shard[K comparable, In, Out any] struct {
 	p       *Pipeline[K, In, Out]
 	singles *ring.Queue[single[K, In]]
-	parcels chan *parcel[K, In, Out] // has room for the whole pool and the barrier
-	pool    chan *parcel[K, In, Out]
 	wake    chan struct{}
 	room    chan struct{}
 	parked  atomic.Bool
 
-	_       cpu.CacheLinePad
-	posted  atomic.Uint64 // parcels ever put in the channel, or about to be
-	waiters atomic.Int32  // senders that wait for room in singles
+	mailbox[K, In, Out]
+	waiters atomic.Int32 // senders that wait for room in singles
 	_       cpu.CacheLinePad
 
 	// The rest is the shard's own, and another goroutine's only while the shard
@@ -62,15 +58,15 @@ func newShard[K comparable, In, Out any](p *Pipeline[K, In, Out], template *wind
 	parcels := p.parcelsPerShard()
 	s := &shard[K, In, Out]{
 		p: p, singles: singles, byDuration: p.spec.Kind() == window.KindDuration,
-		parcels: make(chan *parcel[K, In, Out], parcels+1), pool: make(chan *parcel[K, In, Out], parcels),
 		wake: make(chan struct{}, 1), room: make(chan struct{}, 1),
 		spent:   make([]*parcel[K, In, Out], 0, parcels/2),
 		results: make([]window.Result[K, Out], 0, maxResults),
 		timer:   time.NewTimer(time.Hour),
 	}
 	s.timer.Stop()
-	s.staged.columns, s.staged.pointers = makeColumns[K, In](stagedLen, true, true), !fold.PointerFree[single[K, In]]()
-	s.stop.barrier = &p.barrier
+	s.parcels, s.pool = make(chan *parcel[K, In, Out], parcels+1), make(chan *parcel[K, In, Out], parcels)
+	s.staged.allocate(stagedLen, true, true)
+	s.stop.errand = p.barrier.arrive
 	s.engine = template.Shard(s.emit)
 	s.engine.OnLate(p.hook(&p.onLate))
 	s.engine.OnOverCap(p.hook(&p.onOverCap))
@@ -93,7 +89,7 @@ func (s *shard[K, In, Out]) main(index int) {
 func (s *shard[K, In, Out]) run() {
 	for {
 		last := s.p.finishing.Load() // if so, nothing more is accepted, and this round takes the rest
-		singles := s.round()
+		events := s.round()
 		switch {
 		case s.suspended || s.p.halted():
 			return
@@ -102,27 +98,30 @@ func (s *shard[K, In, Out]) run() {
 			s.deliver()
 			return
 		}
-		s.rest(singles)
+		s.rest(events)
 	}
 }
 
-// round returns the number of single events that it found.
-func (s *shard[K, In, Out]) round() uint64 {
+// round returns the number of events that it found.
+func (s *shard[K, In, Out]) round() int {
 	now := s.p.time()
 	if pause.Enabled {
 		pause.At("shard read the time")
 	}
-	first, end := s.singles.Released(), s.singles.Pushed()
+	end := s.singles.Pushed()
+	events := int(end - s.singles.Released())
 	// A parcel that was sent before one of those events is posted by now.
 	for posted := s.posted.Load(); s.taken < posted && !s.suspended && !s.p.halted(); s.taken++ {
-		s.takeParcel(<-s.parcels)
+		c := s.receive()
+		events += len(c.keys)
+		s.takeParcel(c)
 	}
 	s.refillPool()
 	if !s.suspended {
 		s.takeSingles(end)
 		s.advance(now)
 	}
-	return end - first
+	return events
 }
 
 func (s *shard[K, In, Out]) advance(t window.Time) {
@@ -132,42 +131,35 @@ func (s *shard[K, In, Out]) advance(t window.Time) {
 	}
 }
 
-// post is called by senders, with the gate held.
-func (s *shard[K, In, Out]) post(c *parcel[K, In, Out], at window.Time) {
-	c.at, c.after = at, s.singles.Pushed()
-	if pause.Enabled {
-		pause.At("parcel placed")
-	}
-	// Counting comes first: a parcel that was queued but not counted would hide
-	// the last of those behind it, whose sender has returned.
-	s.posted.Add(1)
-	s.parcels <- c
-	if pause.Enabled {
-		pause.At("parcel queued")
-	}
-	s.rouse()
-}
-
 func (s *shard[K, In, Out]) takeParcel(c *parcel[K, In, Out]) {
 	s.takeSingles(c.after)
-	if s.advance(c.at); c.barrier != nil {
-		c.barrier.arrive(s)
+	if s.advance(c.at); c.errand != nil {
+		c.errand(s)
 		return
 	}
-	times := c.times
-	if s.p.timed && len(times) == 0 {
-		// If the shard's time is past the stamp, the send was still under way then.
-		times = append(s.staged.times, s.engine.Watermark())
-	}
-	if !s.p.halted() {
-		mustSucceed(s.engine.AddMarked(c.keys, times, c.marks, c.values))
-		s.deliver()
-	}
-	c.empty()
+	s.add(c)
 	// Parcels go back half a pool at a time, since each return may wake a sender.
 	if s.spent = append(s.spent, c); len(s.spent) == cap(s.spent) {
 		s.refillPool()
 	}
+}
+
+// add gives a parcel's events to the engine, and empties it.
+func (s *shard[K, In, Out]) add(c *parcel[K, In, Out]) {
+	// A mark behind the shard's time is raised to it, which was read while that
+	// send was under way.
+	raiseAll(c.marks, s.engine.Watermark())
+	times := c.times
+	if s.p.stamps {
+		if times = c.marks; len(times) == 0 {
+			times = append(times, s.engine.Watermark())
+		}
+	}
+	if !s.p.halted() {
+		mustSucceed(s.engine.AddMarked(c.keys, times, c.marks, c.values))
+	}
+	c.empty()
+	s.deliver()
 }
 
 func (s *shard[K, In, Out]) refillPool() {
@@ -185,42 +177,31 @@ func (s *shard[K, In, Out]) takeSingles(end uint64) {
 			runtime.Gosched()
 			continue
 		}
-		c := s.stage(run)
+		s.stage(run)
 		s.singles.Release(len(run))
 		if pause.Enabled {
 			pause.At("shard made room")
 		}
 		s.offerRoom()
-		mustSucceed(s.engine.AddMarked(c.keys, c.times, c.marks, c.values))
-		s.staged.empty()
-		s.deliver()
+		s.add(&s.staged)
 	}
 }
 
 // stage turns single events into columns.
-func (s *shard[K, In, Out]) stage(run []single[K, In]) columns[K, In] {
+func (s *shard[K, In, Out]) stage(run []single[K, In]) {
 	keys, values := s.staged.keys[:len(run)], s.staged.values[:len(run)]
 	for i := range run {
 		keys[i], values[i] = run[i].key, run[i].value
 	}
 	if s.staged.keys, s.staged.values = keys, values; !s.p.timed {
-		return s.staged.columns
+		return
 	}
-	times, marks, mark := s.staged.times[:len(run)], s.staged.marks[:len(run)], s.engine.Watermark()
-	if s.p.options.Time.mode == processing {
-		// A stamp behind an earlier one is raised to it, which was read while
-		// this send was under way.
-		for i := range run {
-			mark = max(mark, run[i].time)
-			marks[i] = mark
-		}
-		return columns[K, In]{keys, values, marks, marks}
-	}
+	times, marks, mark := s.staged.times[:len(run)], s.staged.marks[:len(run)], dawn
 	for i := range run {
 		mark = max(mark, run[i].mark)
 		times[i], marks[i] = run[i].time, mark
 	}
-	return columns[K, In]{keys, values, times, marks}
+	s.staged.times, s.staged.marks = times, marks
 }
 
 func (s *shard[K, In, Out]) offerRoom() {

@@ -45,13 +45,10 @@ func (p *Pipeline[K, In, Out]) Advance(t window.Time) error {
 
 func (p *Pipeline[K, In, Out]) mark() window.Time { return window.Time(p.value.Load()) }
 
-// follows reports whether events move the watermark.
-func (p *Pipeline[K, In, Out]) follows() bool { return p.timed && p.options.Time.mode == eventTime }
-
 // time returns how far a shard may move its windows, once it has taken in all
 // that is accepted by now.
 func (p *Pipeline[K, In, Out]) time() window.Time {
-	if p.timed && p.options.Time.mode == processing {
+	if p.stamps {
 		return p.now()
 	}
 	if p.options.FeedIdleTimeout > 0 {

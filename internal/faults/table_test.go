@@ -50,7 +50,7 @@ var table = map[string][]fault{
 		{"shard keeps results", "batch/delivery.go", statement, "clear(s.results)", ""},
 		{"waiting feed turns idle", "batch/feed.go", condition, "f.waiters.Load() > 0", "false"},
 		{"returning feed wakes no shard", "batch/feed.go", statement, "p.allIdle.Store(true)", ""},
-		{"batch leaps over a window's end", "internal/progress/progress.go", condition, "spec.NextEnd(g.Mark) <= after.Mark", "spec.NextEnd(g.Mark) < after.Mark"},
+		{"batch leaps over a window's end", "internal/progress/progress.go", condition, "g.Mark < spec.NextEnd(mark)", "g.Mark <= spec.NextEnd(mark)"},
 		{"tolerance ends a tick early", "internal/progress/progress.go", condition, "t > g.now.Add(g.policy.Tolerance)", "t >= g.now.Add(g.policy.Tolerance)"},
 		{"clock jumps at any lead", "internal/clock/clock.go", condition, "wall-elapsed > base+jumpAbove", "wall-elapsed > base"},
 	},

@@ -60,8 +60,25 @@ func (g *Progress) readClockFor(t window.Time) {
 
 // Walk takes in at least one event, and sets marks to the watermark before each.
 func (g *Progress) Walk(marks, times []window.Time) {
-	marks = marks[:len(times)]
 	_, newest := kernel.Bounds(times)
+	g.walk(marks, times, newest)
+}
+
+// Take is Walk for events whose newest time is known. It returns their marks, in
+// room, or none if no event can be judged differently for those before it.
+func (g *Progress) Take(spec *window.Spec, room, times []window.Time, newest window.Time) (marks []window.Time) {
+	mark, own, future := g.Mark, g.Own, g.Future
+	g.Step(newest)
+	if g.Future == future && (g.Mark == mark || spec.Kind() == window.KindDuration && g.Mark < spec.NextEnd(mark)) {
+		return nil
+	}
+	g.Mark, g.Own, g.Future = mark, own, future
+	g.walk(room, times, newest)
+	return room[:len(times)]
+}
+
+func (g *Progress) walk(marks, times []window.Time, newest window.Time) {
+	marks = marks[:len(times)]
 	if g.readClockFor(newest); newest > g.now && !g.policy.Recorded {
 		for i, t := range times {
 			marks[i] = g.Mark
@@ -69,27 +86,9 @@ func (g *Progress) Walk(marks, times []window.Time) {
 		}
 		return
 	}
-	mark, own, others, lag := g.Mark, g.Own, g.Others, g.policy.Lag
+	mark, others, lag := g.Mark, g.Others, g.policy.Lag
 	for i, t := range times {
-		marks[i], own = mark, max(own, t.Add(-lag))
-		mark = max(mark, min(own, others))
+		marks[i], mark = mark, max(mark, min(t.Add(-lag), others))
 	}
-	g.Mark, g.Own = mark, own
-}
-
-// Leap takes in events at once, and reports true, if none of them can be judged
-// differently for those before it. That spares most batches a column of marks.
-func (g *Progress) Leap(spec window.Spec, times []window.Time) bool {
-	_, newest := kernel.Bounds(times)
-	after := *g
-	after.Step(newest)
-	g.now, g.clockRead = after.now, after.clockRead
-	if after.Future > g.Future {
-		return false
-	}
-	if after.Mark > g.Mark && (spec.Kind() != window.KindDuration || spec.NextEnd(g.Mark) <= after.Mark) {
-		return false
-	}
-	*g = after
-	return true
+	g.Step(newest)
 }
