@@ -57,6 +57,9 @@ func (*reduce[In, Out, T, O]) Merge(acc, later *Word) {
 
 func (*reduce[In, Out, T, O]) Result(acc *Word) Out { return Out(*as[T](acc)) }
 
+// Reduces lets a pipeline add the result of some values in their place.
+func (*reduce[In, Out, T, O]) Reduces() {}
+
 func (*reduce[In, Out, T, O]) Scatter(accs []*Word, values []In) {
 	values = values[:len(accs)]
 	// Some CPUs hold a load until they know where earlier stores go, so four

@@ -22,7 +22,7 @@ func (b *barrier[K, In, Out]) init() {
 }
 
 func (b *barrier[K, In, Out]) arrive(s *shard[K, In, Out]) {
-	if s.p.halted() {
+	if s.collectBy(never); s.p.halted() {
 		return
 	}
 	release := b.release

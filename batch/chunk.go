@@ -11,9 +11,10 @@ import (
 // chunk is at most a parcel's worth of a batch, on its way to the shards.
 type chunk[K comparable, In, Out any] struct {
 	columns[K, In]
-	newest window.Time // of its times
-	feed   *Feed[K, In, Out]
-	moved  progress.Progress
+	newest  window.Time // of its times
+	feed    *Feed[K, In, Out]
+	moved   progress.Progress
+	anyMark bool // its events fare the same under any earlier mark
 }
 
 // sendChunk sends all of a chunk, or none.
@@ -24,6 +25,9 @@ func (p *Pipeline[K, In, Out]) sendChunk(ctx context.Context, c *chunk[K, In, Ou
 	}
 	r := routes.Get().(*route)
 	defer routes.Put(r)
+	if p.combine(c, &r.combiner) {
+		return nil
+	}
 	p.route(r, c.keys)
 	if short := len(c.keys) <= p.parcelLen()/4; !short || !p.topUp(c, r) {
 		if err := p.dispatch(ctx, c, r); err != nil {
@@ -41,11 +45,20 @@ func (p *Pipeline[K, In, Out]) markChunk(c *chunk[K, In, Out], r *route) {
 	switch {
 	case p.follows:
 		p.beginProgress(&c.moved, c.feed)
-		c.at = c.moved.Mark
-		c.marks = c.moved.Take(&p.spec, r.marks[:], c.times, c.newest)
+		c.at, c.marks = c.moved.Mark, nil
+		if c.anyMark = p.onlyLatenessCounts() && c.moved.TakePunctual(c.times, c.newest); !c.anyMark {
+			c.marks = c.moved.Take(&p.spec, r.marks[:], c.times, c.newest)
+		}
 	case p.timed:
 		c.at = p.time()
 	}
+}
+
+// onlyLatenessCounts reports whether the watermark has no say in the fate of an
+// event that is not behind it. It has in sessions, and in which keys are held.
+func (p *Pipeline[K, In, Out]) onlyLatenessCounts() bool {
+	kind := p.spec.Kind()
+	return p.options.MaxKeys == 0 && (kind == window.KindDuration || kind == window.KindCountOrDuration)
 }
 
 // topUp adds a chunk to parcels that the shards have yet to take, so that short
@@ -72,7 +85,7 @@ func (p *Pipeline[K, In, Out]) topUp(c *chunk[K, In, Out], r *route) bool {
 		if indexes := r.to(i); len(indexes) > 0 {
 			fresh := s.open != nil && len(s.open.keys) == 0
 			if ok {
-				s.open.pack(&p.spec, &c.columns, indexes)
+				s.open.pack(&p.spec, c, indexes)
 			}
 			s.unlockOpen(fresh)
 		}
@@ -96,7 +109,7 @@ func (p *Pipeline[K, In, Out]) dispatch(ctx context.Context, c *chunk[K, In, Out
 	p.markChunk(c, r)
 	for i, own := range parcels {
 		if own != nil {
-			own.pack(&p.spec, &c.columns, r.to(i))
+			own.pack(&p.spec, c, r.to(i))
 		}
 	}
 	if pause.Enabled {

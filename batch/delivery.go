@@ -66,7 +66,9 @@ func (s *shard[K, In, Out]) emit(r window.Result[K, Out]) {
 // deliver publishes the shard's counts and hands its results to the sink.
 func (s *shard[K, In, Out]) deliver() {
 	if !s.p.halted() {
-		s.counts.publish(s.engine.Stats())
+		stats := s.engine.Stats()
+		stats.Aggregated += s.combined
+		s.counts.publish(stats)
 	}
 	if len(s.results) == 0 {
 		return

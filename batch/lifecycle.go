@@ -7,15 +7,21 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/sash/sash/internal/goroutine"
 )
 
 // lifecycle is how a pipeline ends. First its input stops. Then its shards are
 // told to finish, and drain; or it halts, and they leave what is left.
 type lifecycle struct {
+	_ cpu.CacheLinePad
 	// gate is read-locked to post parcels and locked to stop input, so that a
 	// chunk is accepted whole or not at all. Nobody waits while holding it.
-	gate      sync.RWMutex
+	gate    sync.RWMutex
+	batched atomic.Uint64    // events that have passed it
+	_       cpu.CacheLinePad // senders write these two, and shards poll what follows
+
 	reason    atomic.Pointer[error] // for which input has stopped
 	refusing  chan struct{}         // closed with that
 	finishing atomic.Bool

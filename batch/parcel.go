@@ -64,13 +64,13 @@ func (p *Pipeline[K, In, Out]) fillPools() {
 }
 
 // pack appends the events of from that stand at the given indexes. There is room.
-func (c *parcel[K, In, Out]) pack(spec *window.Spec, from *columns[K, In], indexes []uint32) {
+func (c *parcel[K, In, Out]) pack(spec *window.Spec, from *chunk[K, In, Out], indexes []uint32) {
 	held := len(c.keys)
 	if held == 0 {
 		c.at = from.at
 	}
 	c.keys, c.values, c.times = pick(c.keys, from.keys, indexes), pick(c.values, from.values, indexes), pick(c.times, from.times, indexes)
-	if len(c.marks) == 0 && len(from.marks) == 0 && (from.at <= c.at || samePane(spec, c.at, from.at)) {
+	if len(c.marks) == 0 && len(from.marks) == 0 && (from.anyMark || from.at <= c.at || from.at < paneEnd(spec, c.at)) {
 		return
 	}
 	c.marks = pad(pick(pad(c.marks, held, c.at), from.marks, indexes), len(c.keys), from.at)
@@ -79,14 +79,14 @@ func (c *parcel[K, In, Out]) pack(spec *window.Spec, from *columns[K, In], index
 	}
 }
 
-// samePane reports whether the windows are duration windows, of which none
-// starts or ends after from and by to.
-func samePane(spec *window.Spec, from, to window.Time) bool {
-	if spec.Kind() != window.KindDuration || from < window.MinTime || to > window.MaxTime {
-		return false
+// paneEnd returns the first time after t that is not as good as t for a mark or
+// a stamp: the next start or end of a duration window, or else the next instant.
+func paneEnd(spec *window.Spec, t window.Time) window.Time {
+	if spec.Kind() != window.KindDuration || t < window.MinTime || t > window.MaxTime {
+		return t + 1
 	}
 	size, _ := spec.Duration()
-	return to < spec.NextEnd(from) && to.Add(size) < spec.NextEnd(from.Add(size))
+	return min(spec.NextEnd(t), spec.NextEnd(t.Add(size)).Add(-size))
 }
 
 // pad appends t until there are n marks.

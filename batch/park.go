@@ -27,7 +27,7 @@ const (
 // rest returns when there may be work for another round.
 func (s *shard[K, In, Out]) rest(events int) {
 	if s.p.spins && s.p.blocked.Load() == 0 { // a sender that was just given room may want this core
-		if events >= burst && events < stagedLen {
+		if events >= burst && events < maxParcelLen {
 			kernel.Idle(burstDelay)
 		}
 		for range max(s.patience, minPatience) {
@@ -60,6 +60,9 @@ func (s *shard[K, In, Out]) park() {
 	s.parked.Store(true)
 	defer s.parked.Store(false)
 	due, waits := s.engine.Due()
+	if len(s.owed) > 0 {
+		due, waits = min(due, s.owedBy), true
+	}
 	if waits {
 		s.p.wakeAt(due)
 	}

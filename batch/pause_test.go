@@ -142,3 +142,20 @@ func TestCloseWhileTheShardGoesToSleep(t *testing.T) {
 		})
 	}
 }
+
+func TestBatchMarkedBeforeTheWatermarkRoseJoinsALaterOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		asleep := pause.Set("shard found no work")
+		r := newRig(t, "session:5s", batch.Options{Time: recorded(0), Shards: 1})
+		<-asleep.Reached
+		marked := pause.Set("chunk marked")
+		go func() { assert.NoError(t, sendTen(t, r, "late", at(1), "")) }()
+		<-marked.Reached
+		require.NoError(t, sendTen(t, r, "a", at(20), ""))
+		marked.Release()
+		synctest.Wait()
+		asleep.Release()
+		require.NoError(t, r.Flush(t.Context()))
+		require.EqualValues(t, 10, r.Stats().Late)
+	})
+}

@@ -40,6 +40,7 @@ type Pipeline[K comparable, In, Out any] struct {
 	follows     bool // or from events that move the watermark
 	hasher      keyhash.Hasher[K]
 	shards      []*shard[K, In, Out]
+	combiners   []*combiner[K, In, Out]
 	clock       *clock.Clock
 	feeds       []*Feed[K, In, Out]
 	canSnapshot func() error
@@ -56,9 +57,11 @@ type Pipeline[K comparable, In, Out any] struct {
 	lifecycle
 	barrier barrier[K, In, Out]
 
-	blocked                  atomic.Int32 // senders that wait for room
-	allocateParcels          sync.Once
-	batched, refused, future atomic.Uint64
+	allocateParcels sync.Once
+	_               cpu.CacheLinePad
+	blocked         atomic.Int32 // senders that wait for room
+	uncombined      atomic.Int32 // waits to go before combiners are tried again
+	refused, future atomic.Uint64
 }
 
 // New starts a pipeline. The aggregator is called from several goroutines.
@@ -87,6 +90,7 @@ func newPipeline[K comparable, In, Acc, Out any](spec window.Spec, agg aggregate
 		return nil, err
 	}
 	p.canSnapshot = sync.OnceValue(template.CanSnapshot)
+	p.combiners = newCombiners(p, agg)
 	for range p.options.Shards {
 		p.shards = append(p.shards, newShard(p, template))
 	}

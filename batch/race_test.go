@@ -87,12 +87,17 @@ func (s *storm) failWith(fault func() error) []byte {
 	return nil
 }
 
-func TestEveryEndingRacesWithSends(t *testing.T) {
-	defer pause.Visit(func(string) { // under the pause tag, switch goroutines at each step
+// switchAtEachStep has goroutines switch inside the protocols, under the pause tag.
+func switchAtEachStep() (stop func()) {
+	return pause.Visit(func(string) {
 		if rand.IntN(3) == 0 {
 			runtime.Gosched()
 		}
-	})()
+	})
+}
+
+func TestEveryEndingRacesWithSends(t *testing.T) {
+	defer switchAtEachStep()()
 	endings := map[string]func(*storm) (snapshot []byte){
 		"Close":      func(s *storm) []byte { assert.NoError(s.t, s.p.Close(context.Background())); return nil },
 		"cancel":     func(s *storm) []byte { s.cancel(); return nil },
@@ -114,8 +119,8 @@ func TestEveryEndingRacesWithSends(t *testing.T) {
 		for name, end := range endings {
 			t.Run(fmt.Sprintf("%s/%d procs", name, procs), func(t *testing.T) {
 				defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(procs))
-				for round := range 12 {
-					options := batch.Options{Shards: 1 + round%2*2, QueueSize: 1 + round/6*15}
+				for round := range 18 {
+					options := batch.Options{Shards: 1 + round%2*2, QueueSize: []int{1, 16, 128}[round/6]}
 					raceEnding(t, []string{"3", "50us", "batch:4/20us"}[round%3], options, end)
 				}
 			})

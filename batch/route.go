@@ -14,6 +14,8 @@ type route struct {
 	marks  [maxParcelLen]window.Time
 	order  [maxParcelLen + kernel.PartitionSlack]uint32 // not filled in if there is one shard
 	ends   [MaxShards + 1]uint16                        // shard i has order[ends[i]:ends[i+1]]
+
+	combiner int // the last one used; the pool keeps a route, and so this, to a core
 }
 
 var routes = sync.Pool{New: func() any { return new(route) }}

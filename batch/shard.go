@@ -2,7 +2,6 @@ package batch
 
 import (
 	"context"
-	"runtime"
 	"runtime/pprof"
 	"strconv"
 	"sync/atomic"
@@ -14,9 +13,6 @@ import (
 	"github.com/sash/sash/ring"
 	"github.com/sash/sash/window"
 )
-
-// stagedLen is how many single events go to the engine at once.
-const stagedLen = 256
 
 // shard is one goroutine and the keys that it alone owns.
 //
@@ -50,6 +46,7 @@ type shard[K comparable, In, Out any] struct {
 	patience    int // polls before parking
 	timer       *time.Timer
 	counts      shardCounts
+	collector[K, In, Out]
 }
 
 func newShard[K comparable, In, Out any](p *Pipeline[K, In, Out], template *window.Keyed[K, In, Out]) *shard[K, In, Out] {
@@ -64,8 +61,9 @@ func newShard[K comparable, In, Out any](p *Pipeline[K, In, Out], template *wind
 		timer:   time.NewTimer(time.Hour),
 	}
 	s.timer.Stop()
-	s.parcels, s.pool = make(chan *parcel[K, In, Out], parcels+1), make(chan *parcel[K, In, Out], parcels)
+	s.parcels, s.pool = make(chan *parcel[K, In, Out], parcels+1+len(p.combiners)), make(chan *parcel[K, In, Out], parcels)
 	s.staged.allocate(stagedLen, true, true)
+	s.initCollector(len(p.combiners))
 	s.stop.errand = p.barrier.arrive
 	s.engine = template.Shard(s.emit)
 	s.engine.OnLate(p.hook(&p.onLate))
@@ -94,6 +92,7 @@ func (s *shard[K, In, Out]) run() {
 		case s.suspended || s.p.halted():
 			return
 		case last:
+			s.collectBy(never)
 			s.engine.Close()
 			s.deliver()
 			return
@@ -125,94 +124,8 @@ func (s *shard[K, In, Out]) round() int {
 }
 
 func (s *shard[K, In, Out]) advance(t window.Time) {
-	if !s.p.halted() {
+	if s.collectBy(t); !s.p.halted() {
 		s.engine.Advance(t)
 		s.deliver()
-	}
-}
-
-func (s *shard[K, In, Out]) takeParcel(c *parcel[K, In, Out]) {
-	s.takeSingles(c.after)
-	if s.advance(c.at); c.errand != nil {
-		c.errand(s)
-		return
-	}
-	s.add(c)
-	// Parcels go back half a pool at a time, since each return may wake a sender.
-	if s.spent = append(s.spent, c); len(s.spent) == cap(s.spent) {
-		s.refillPool()
-	}
-}
-
-// add gives a parcel's events to the engine, and empties it.
-func (s *shard[K, In, Out]) add(c *parcel[K, In, Out]) {
-	// A mark behind the shard's time is raised to it, which was read while that
-	// send was under way.
-	raiseAll(c.marks, s.engine.Watermark())
-	times := c.times
-	if s.p.stamps {
-		if times = c.marks; len(times) == 0 {
-			times = append(times, s.engine.Watermark())
-		}
-	}
-	if !s.p.halted() {
-		mustSucceed(s.engine.AddMarked(c.keys, times, c.marks, c.values))
-	}
-	c.empty()
-	s.deliver()
-}
-
-func (s *shard[K, In, Out]) refillPool() {
-	for _, c := range s.spent {
-		s.pool <- c
-	}
-	s.spent = s.spent[:0]
-}
-
-// takeSingles adds the queue's events up to the given position.
-func (s *shard[K, In, Out]) takeSingles(end uint64) {
-	for at := s.singles.Released(); at < end && !s.p.halted(); at = s.singles.Released() {
-		run := s.singles.Peek(int(min(end-at, stagedLen)))
-		if len(run) == 0 { // a sender has claimed the slot, and is about to fill it
-			runtime.Gosched()
-			continue
-		}
-		s.stage(run)
-		s.singles.Release(len(run))
-		if pause.Enabled {
-			pause.At("shard made room")
-		}
-		s.offerRoom()
-		s.add(&s.staged)
-	}
-}
-
-// stage turns single events into columns.
-func (s *shard[K, In, Out]) stage(run []single[K, In]) {
-	keys, values := s.staged.keys[:len(run)], s.staged.values[:len(run)]
-	for i := range run {
-		keys[i], values[i] = run[i].key, run[i].value
-	}
-	if s.staged.keys, s.staged.values = keys, values; !s.p.timed {
-		return
-	}
-	times, marks, mark := s.staged.times[:len(run)], s.staged.marks[:len(run)], dawn
-	for i := range run {
-		mark = max(mark, run[i].mark)
-		times[i], marks[i] = run[i].time, mark
-	}
-	s.staged.times, s.staged.marks = times, marks
-}
-
-func (s *shard[K, In, Out]) offerRoom() {
-	if s.waiters.Load() > 0 {
-		signal(s.room)
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

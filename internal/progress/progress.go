@@ -41,21 +41,30 @@ func (g *Progress) Begin(policy *Policy, c *clock.Clock, earlier, mark window.Ti
 
 // Step takes in an event stamped t.
 func (g *Progress) Step(t window.Time) {
-	if g.readClockFor(t); t > g.now && !g.policy.Recorded {
-		if t > g.now.Add(g.policy.Tolerance) {
+	if g.aheadOfClock(t) {
+		if g.beyondTolerance(t) {
 			g.Future++
 			return
 		}
-		t = min(t, g.now)
+		t = g.now
 	}
 	g.Own = max(g.Own, t.Add(-g.policy.Lag))
 	g.Mark = max(g.Mark, min(g.Own, g.Others))
 }
 
-func (g *Progress) readClockFor(t window.Time) {
-	if t > g.now && !g.policy.Recorded && !g.clockRead {
+func (g *Progress) aheadOfClock(t window.Time) bool {
+	return t > g.now && !g.policy.Recorded && t > g.readClock()
+}
+
+func (g *Progress) beyondTolerance(t window.Time) bool {
+	return g.aheadOfClock(t) && t > g.now.Add(g.policy.Tolerance)
+}
+
+func (g *Progress) readClock() window.Time {
+	if !g.clockRead {
 		g.now, g.clockRead = window.Time(g.clock.Now()), true
 	}
+	return g.now
 }
 
 // Walk takes in at least one event, and sets marks to the watermark before each.
@@ -77,9 +86,26 @@ func (g *Progress) Take(spec *window.Spec, room, times []window.Time, newest win
 	return room[:len(times)]
 }
 
+// TakePunctual takes in events, and reports true, if none is stamped behind the
+// watermark that it meets or beyond the tolerance.
+func (g *Progress) TakePunctual(times []window.Time, newest window.Time) bool {
+	mark, lag := g.Mark, g.policy.Lag
+	for _, t := range times {
+		if t < mark {
+			return false
+		}
+		mark = max(mark, t.Add(-lag))
+	}
+	if g.beyondTolerance(newest) {
+		return false
+	}
+	g.Step(newest)
+	return true
+}
+
 func (g *Progress) walk(marks, times []window.Time, newest window.Time) {
 	marks = marks[:len(times)]
-	if g.readClockFor(newest); newest > g.now && !g.policy.Recorded {
+	if g.aheadOfClock(newest) {
 		for i, t := range times {
 			marks[i] = g.Mark
 			g.Step(t)
