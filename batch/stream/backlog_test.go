@@ -2,16 +2,19 @@ package stream_test
 
 import (
 	"context"
+	"io"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/batch/stream"
 	"github.com/sash/sash/internal/testkit"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -32,10 +35,10 @@ func play(last int, cues ...cue) stream.Stream[int] {
 	in := make(chan int)
 	go func() {
 		for _, c := range cues {
-			time.Sleep(time.Until(at(c.second).Time()))
+			time.Sleep(time.Until(bubble.At(c.second).Time()))
 			in <- c.value
 		}
-		time.Sleep(time.Until(at(last).Time()))
+		time.Sleep(time.Until(bubble.At(last).Time()))
 		close(in)
 	}()
 	return stream.FromChan(in)
@@ -52,7 +55,7 @@ func TestValuesGatherOnlyWhileTheSinkIsBusy(t *testing.T) {
 			return nil
 		}))
 		require.Equal(t, []int{1, 3, 1, 1}, sizes)
-		require.Equal(t, []window.Time{at(0), at(7), at(8), at(10)}, times)
+		require.Equal(t, []window.Time{bubble.At(0), bubble.At(7), bubble.At(8), bubble.At(10)}, times)
 	})
 }
 
@@ -104,4 +107,39 @@ func TestValuesThatHavePassedCanBeCollected(t *testing.T) {
 	require.Less(t, testkit.LiveHeap()-before, int64(3<<20))
 	close(in)
 	require.NoError(t, <-done)
+}
+
+// Batches of mixed sizes, each at a time of its own, pile up behind a stall.
+func TestBacklogKeepsOrderAndTimesHoweverItIsCut(t *testing.T) {
+	checkInBubble(t, func(t *rapid.T) {
+		sizes := rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, 1, 5, 63, 64, 500, 1024, 1500}), 1, 12).Draw(t, "sizes")
+		var want [][]int
+		given, calls := 0, 0
+		source := stream.From(sourceFunc[int](func(_ context.Context, dst []int) ([]int, error) {
+			if calls++; calls <= 2 { // quick ones first, so that the source may run far ahead
+				time.Sleep(time.Millisecond)
+				return append(dst, -1), nil
+			}
+			if time.Sleep(time.Second); len(sizes) == 0 {
+				return dst, io.EOF
+			}
+			for range sizes[0] {
+				dst, given = append(dst, given), given+1
+			}
+			if sizes = sizes[1:]; len(dst) > 0 {
+				want = append(want, slices.Clone(dst))
+			}
+			return dst, nil
+		}))
+		var got [][]int
+		stalled := stall(source, time.Hour, 0).Filter(func(n int) bool { return n >= 0 })
+		for r, err := range stream.Window(stalled, spec("1s"), aggregate.Collect[int]()).All(context.Background()) {
+			require.NoError(t, err)
+			got = append(got, r.Value)
+		}
+		require.Equal(t, slices.Concat(want...), slices.Concat(got...))
+		if len(slices.Concat(want...)) < 4096 { // beyond that the source may have had to wait
+			require.Equal(t, want, got)
+		}
+	})
 }

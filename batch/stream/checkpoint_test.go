@@ -18,6 +18,7 @@ import (
 	"github.com/sash/sash/batch/stream"
 	"github.com/sash/sash/internal/model"
 	"github.com/sash/sash/internal/testkit"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -148,7 +149,7 @@ func interrupted[T any](t *testing.T, batchSize, first int, values []T, topology
 	synctest.Test(t, func(t *testing.T) {
 		options := stream.Options{Store: new(store.Memory)}
 		l := start(t, topology(stream.From(stream.Fixed(batchSize, values...).Every(time.Second))), options)
-		sleepUntil(first/batchSize - 1)
+		bubble.SleepUntil(first/batchSize - 1)
 		require.ErrorIs(t, l.stop(), context.Canceled)
 		for line := range l.lines {
 			lines = append(lines, line)
@@ -193,16 +194,16 @@ func TestRestoredWindowFiresByTheClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		in, options := make(chan int), stream.Options{Store: new(store.Memory)}
 		l := start(t, counted(stream.FromChan(in), "10s"), options)
-		sleepUntil(3)
+		bubble.SleepUntil(3)
 		in <- 0
-		sleepUntil(4)
+		bubble.SleepUntil(4)
 		require.ErrorIs(t, l.stop(), context.Canceled)
 		l.expect()
-		sleepUntil(6)
+		bubble.SleepUntil(6)
 		l = start(t, counted(stream.FromChan(in), "10s"), options)
-		sleepUntil(9)
+		bubble.SleepUntil(9)
 		l.expect()
-		sleepUntil(10)
+		bubble.SleepUntil(10)
 		l.expect("[0,10)1")
 		require.ErrorIs(t, l.stop(), context.Canceled)
 	})

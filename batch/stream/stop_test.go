@@ -15,17 +15,18 @@ import (
 
 	"github.com/sash/sash/batch/store"
 	"github.com/sash/sash/batch/stream"
+	"github.com/sash/sash/internal/testkit/bubble"
 )
 
 var errCause = errors.New("the cause")
 
-type sourceFunc func(ctx context.Context, dst []int) ([]int, error)
+type sourceFunc[T any] func(ctx context.Context, dst []T) ([]T, error)
 
-func (f sourceFunc) Next(ctx context.Context, dst []int) ([]int, error) { return f(ctx, dst) }
+func (f sourceFunc[T]) Next(ctx context.Context, dst []T) ([]T, error) { return f(ctx, dst) }
 
 // failing gives its values together with err.
 func failing(err error, values ...int) stream.Stream[int] {
-	return stream.From(sourceFunc(func(_ context.Context, dst []int) ([]int, error) { return append(dst, values...), err }))
+	return stream.From(sourceFunc[int](func(_ context.Context, dst []int) ([]int, error) { return append(dst, values...), err }))
 }
 
 func endless() stream.Stream[int] { return stream.From(stream.Fixed(10, 1).Cycle()) }
@@ -162,7 +163,7 @@ func TestStuckSinkIsNotACleanStop(t *testing.T) {
 			err := counted(stream.FromChan(in), text).ToChan(after(t, time.Second), make(chan string))
 			require.ErrorIs(t, err, stream.ErrGraceExpired)
 			require.NotErrorIs(t, err, context.DeadlineExceeded)
-			require.Equal(t, 6*time.Second, time.Since(at(0).Time()))
+			require.Equal(t, 6*time.Second, time.Since(bubble.At(0).Time()))
 		})
 	}
 }
@@ -185,7 +186,7 @@ func TestBlockedIteratorIsLeftBehind(t *testing.T) {
 		require.ErrorIs(t, lists("5")(blocked).To(after(t, time.Second), gather(&got)), stream.ErrGraceExpired)
 		require.Equal(t, []string{"[1] partial"}, got)
 		require.ErrorIs(t, blocked.To(t.Context(), func(context.Context, []int) error { return errCause }), errCause)
-		require.Less(t, time.Since(at(0).Time()), 10*time.Second)
+		require.Less(t, time.Since(bubble.At(0).Time()), 10*time.Second)
 		time.Sleep(2 * time.Hour)
 	})
 }

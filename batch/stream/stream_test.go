@@ -3,6 +3,7 @@ package stream_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -16,20 +17,11 @@ import (
 	"github.com/sash/sash/batch/store"
 	"github.com/sash/sash/batch/stream"
 	"github.com/sash/sash/internal/testkit"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-// Tests count seconds from where the clock starts under synctest.
-var epoch = window.At(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC))
-
-func at(seconds int) window.Time { return epoch.Add(time.Duration(seconds) * time.Second) }
-
-func sleepUntil(seconds int) {
-	time.Sleep(time.Until(at(seconds).Time()))
-	synctest.Wait()
-}
 
 func spec(text string) window.Spec {
 	s, err := window.ParseSpec(text)
@@ -42,8 +34,8 @@ func spec(text string) window.Spec {
 // describe turns results into lines such as "[0,10)3".
 func describe[K comparable, Out any](s stream.Stream[window.Result[K, Out]]) stream.Stream[string] {
 	return stream.Map(s, func(r window.Result[K, Out]) string {
-		line := fmt.Sprintf("[%v,%v)%v", r.Start.Sub(epoch).Seconds(), r.End.Sub(epoch).Seconds(), r.Value)
-		if r.Start < epoch/2 {
+		line := fmt.Sprintf("[%v,%v)%v", r.Start.Sub(bubble.At(0)).Seconds(), r.End.Sub(bubble.At(0)).Seconds(), r.Value)
+		if r.Start < bubble.At(0)/2 {
 			line = fmt.Sprint(r.Value)
 		}
 		if r.Partial {
@@ -90,7 +82,7 @@ func (l *live) expect(want ...string) {
 
 func stamped(seconds stream.Stream[int], options stream.EventTime) stream.Stream[int] {
 	options.Recorded = true
-	return seconds.Stamp(at, options)
+	return seconds.Stamp(bubble.At, options)
 }
 
 func counted(s stream.Stream[int], text string) stream.Stream[string] {
@@ -140,7 +132,7 @@ func TestWindowsChainByTheClock(t *testing.T) {
 		in := make(chan int)
 		l := start(t, secondsIntoMinutes(stream.FromChan(in), "1s"))
 		for _, second := range []int{0, 59, 60} {
-			sleepUntil(second)
+			bubble.SleepUntil(second)
 			in <- 0
 		}
 		l.expect("[0,60)2")
@@ -161,10 +153,10 @@ func TestSlowestFeedSetsTheWatermarkUntilItIsIdle(t *testing.T) {
 		behind <- 1
 		behind <- 12
 		l.expect("[0,10)1")
-		sleepUntil(4)
+		bubble.SleepUntil(4)
 		ahead <- 32
 		l.expect()
-		sleepUntil(5)
+		bubble.SleepUntil(5)
 		l.expect("[10,20)1")
 		close(ahead)
 		close(behind)
@@ -178,12 +170,24 @@ func TestQuietSourceStillFiresItsWindows(t *testing.T) {
 		in := make(chan int)
 		l := start(t, counted(stamped(stream.FromChan(in), stream.EventTime{Lag: time.Second, Quiet: 2 * time.Second}), "10s"))
 		in <- 3
-		sleepUntil(8)
+		bubble.SleepUntil(8)
 		l.expect()
-		sleepUntil(9)
+		bubble.SleepUntil(9)
 		l.expect("[0,10)1")
 		require.ErrorIs(t, l.stop(), context.Canceled)
 	})
+}
+
+func TestSourceMayReturnASliceOfItsOwn(t *testing.T) {
+	one, calls := 1, 0
+	own := []*int{&one}
+	source := stream.From(sourceFunc[*int](func(context.Context, []*int) ([]*int, error) {
+		if calls++; calls == 3 {
+			return nil, io.EOF
+		}
+		return own, nil
+	}))
+	require.Equal(t, []*int{&one, &one}, collect(t, source))
 }
 
 func TestBadTopologiesAreRefused(t *testing.T) {
