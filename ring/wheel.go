@@ -82,13 +82,14 @@ func (w *Wheel) Next() (int64, bool) {
 	return w.slots[w.first()].earliest, true
 }
 
-// Expire unsets and returns the earliest timer that is due at now, or returns false.
-// Time never goes back. The caller may set and cancel timers between calls.
+// Expire unsets and returns the earliest timer that is due at now. If there is
+// none it moves the wheel's time to now and returns false. Time never goes back.
+// The caller may set and cancel timers between calls.
 func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
-	for w.now = max(now, w.now); w.levels != 0; {
+	for now = max(now, w.now); w.levels != 0; {
 		index := w.first()
 		s := &w.slots[index]
-		if s.earliest > w.now {
+		if s.earliest > now {
 			break
 		}
 		if s.mixed != 0 {
@@ -96,7 +97,7 @@ func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
 			continue
 		}
 		r := s.head.records[s.read]
-		if r.deadline > w.now {
+		if r.deadline > now {
 			s.earliest = r.deadline
 			break
 		}
@@ -112,6 +113,7 @@ func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
 			return r.id, r.deadline, true
 		}
 	}
+	w.now = now
 	return 0, 0, false
 }
 

@@ -7,7 +7,7 @@ var table = map[string][]fault{
 		{"queue keeps pointers", "ring/queue.go", statement, "clear(released)", ""},
 		{"queue trusts the last lap", "ring/queue.go", condition, "stamps[n].Load() == uint32(head)+uint32(n)+1", "stamps[n].Load() != 0"},
 		{"buffer keeps wrapped pointers", "ring/buffer.go", statement, "clear(newer[:max(0, n-len(older))])", ""},
-		{"wheel fires a tick late", "ring/wheel.go", condition, "s.earliest > w.now", "s.earliest >= w.now"},
+		{"wheel fires a tick late", "ring/wheel.go", condition, "s.earliest > now", "s.earliest >= now"},
 		{"wheel takes a slot to be in order", "ring/wheel.go", condition, "s.mixed != 0", "false"},
 		{"wheel keeps stale records", "ring/wheel.go", statement, "w.purgeAll()", ""},
 	},
