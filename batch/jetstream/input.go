@@ -158,7 +158,8 @@ func (in *input[T]) subscribe(ctx context.Context) error {
 	})
 	if err == nil {
 		// With a limit on bytes alone, the client would make room for a million messages.
-		in.messages, err = consumer.Messages(js.PullMaxMessagesWithBytesLimit(4096, 4*int(in.job.conn.MaxPayload())))
+		// It asks for more only when it has run out, so the bytes are many.
+		in.messages, err = consumer.Messages(js.PullMaxMessagesWithBytesLimit(4096, 12*int(in.job.conn.MaxPayload())))
 	}
 	return err
 }
