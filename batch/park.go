@@ -26,10 +26,10 @@ const (
 
 // rest returns when there may be work for another round.
 func (s *shard[K, In, Out]) rest(events int) {
+	if s.p.spins && events >= burst && events < maxParcelLen {
+		kernel.Idle(burstDelay)
+	}
 	if s.p.spins && s.p.blocked.Load() == 0 { // a sender that was just given room may want this core
-		if events >= burst && events < maxParcelLen {
-			kernel.Idle(burstDelay)
-		}
 		for range max(s.patience, minPatience) {
 			if s.hasWork() {
 				s.patience = maxPatience
