@@ -10,14 +10,14 @@ import (
 )
 
 func sendCells() (cells []row) {
-	shapes := []string{"count-100", "count-100x10", "tumbling-dense", "sliding-dense", "session-long", "batch-full"}
+	shapes := []string{"count-100", "count-100x10", "tumbling-sparse", "sliding-dense", "session-long", "batch-full"}
 	for _, distinct := range []int{1, 1000, 50_000} {
 		for _, length := range []int{1, 8, 16, 64, 1024} {
 			add := func(id string, build func(*match) error) {
 				cells = append(cells, cell(fmt.Sprint(id, "/", distinct), length, true, build))
 			}
 			for _, s := range keyedShapes() {
-				spec, time := s.spec(time.Duration(distinct)), "event"
+				spec, time := s.spec(time.Duration(distinct)*apart), "event"
 				if spec.Kind() == window.KindCount {
 					time = "processing"
 				}
@@ -31,6 +31,7 @@ func sendCells() (cells []row) {
 				add("topology/count-100", topologyCell(window.TumblingCount(100), distinct, length))
 			}
 			add("send/processing/strings", stringCell(distinct, length))
+			add("send/processing/shards", shardsCell(distinct, length))
 			add("send/processing/clock", clockCell(distinct, length))
 		}
 	}
@@ -128,6 +129,16 @@ func clockCell(distinct, length int) func(*match) error {
 			want.add(state.sum)
 		}
 		trial.close()
+		return got.check(&want)
+	}
+}
+
+func shardsCell(distinct, length int) func(*match) error {
+	return func(m *match) error {
+		var got, want digest
+		size := min(100, 200_000/distinct)
+		byHand := &countMap[int64]{int64(size), map[int64]*keyState{}, func(_, sum int64) { want.add(sum) }}
+		addUnstamped(m, newSums[int64](m, window.TumblingCount(size), batch.Options{Shards: 4}, got.add), byHand.addBatch, lapOf(distinct, intKey), length)
 		return got.check(&want)
 	}
 }
