@@ -75,12 +75,14 @@ func TestLoopOverAllMayBreakPanicOrExit(t *testing.T) {
 			break
 		}
 		go func() {
-			for range endless().All(t.Context()) {
+			for _, err := range endless().All(t.Context()) {
+				require.NoError(t, err)
 				runtime.Goexit()
 			}
 		}()
 		require.PanicsWithValue(t, "mine", func() {
-			for range endless().All(t.Context()) {
+			for _, err := range endless().All(t.Context()) {
+				require.NoError(t, err)
 				panic("mine")
 			}
 		})
@@ -127,7 +129,8 @@ func TestAllThatWasReadReachesASlowSinkWithinTheGrace(t *testing.T) {
 		},
 		"iterator": func(_ context.Context, read *atomic.Int64) stream.Stream[int] {
 			return stream.FromSeq(func(yield func(int) bool) {
-				for read.Add(1); yield(1); read.Add(1) {
+				for more := true; more; more = yield(1) {
+					read.Add(1)
 				}
 			})
 		},
