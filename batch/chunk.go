@@ -46,7 +46,7 @@ func (p *Pipeline[K, In, Out]) markChunk(c *chunk[K, In, Out], r *route) {
 	case p.follows:
 		p.beginProgress(&c.moved, c.feed)
 		c.at, c.marks = c.moved.Mark, nil
-		if c.anyMark = p.onlyLatenessCounts() && c.moved.TakePunctual(c.times, c.newest); !c.anyMark {
+		if c.anyMark = p.mayPutOffMarks(c.keys) && c.moved.TakePunctual(c.times, c.newest); !c.anyMark {
 			c.marks = c.moved.Take(&p.spec, r.marks[:], c.times, c.newest)
 		}
 	case p.timed:
@@ -54,11 +54,15 @@ func (p *Pipeline[K, In, Out]) markChunk(c *chunk[K, In, Out], r *route) {
 	}
 }
 
-// onlyLatenessCounts reports whether the watermark has no say in the fate of an
-// event that is not behind it. It has in sessions, and in which keys are held.
-func (p *Pipeline[K, In, Out]) onlyLatenessCounts() bool {
+// mayPutOffMarks reports whether punctual events may be added before their
+// watermarks rise. That would change sessions and which keys a cap admits, and
+// in duration windows it costs each key a pane, which pays only if there is one.
+func (p *Pipeline[K, In, Out]) mayPutOffMarks(keys []K) bool {
+	if p.options.MaxKeys > 0 {
+		return false
+	}
 	kind := p.spec.Kind()
-	return p.options.MaxKeys == 0 && (kind == window.KindDuration || kind == window.KindCountOrDuration)
+	return kind == window.KindCountOrDuration || kind == window.KindDuration && keys[0] == keys[len(keys)/2] && keys[0] == keys[len(keys)-1]
 }
 
 // topUp adds a chunk to parcels that the shards have yet to take, so that short

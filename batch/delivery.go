@@ -54,12 +54,29 @@ func (p *Pipeline[K, In, Out]) hook(slot *atomic.Pointer[func(window.Event[K, In
 	}
 }
 
-func (s *shard[K, In, Out]) emit(r window.Result[K, Out]) {
-	if p := s.p; p.options.Time.mode == processing && int64(r.Start) < p.started.Load() && s.byDuration {
-		r.Partial = true
+// emitter returns the engine's emit. It is no method value, and copies field by
+// field, since a copy of a whole Result stalls on the stores that made it.
+func (s *shard[K, In, Out]) emitter() func(window.Result[K, Out]) {
+	return func(r window.Result[K, Out]) {
+		s.results = s.results[:len(s.results)+1]
+		to := &s.results[len(s.results)-1]
+		to.Key, to.Start, to.End, to.Value, to.Partial = r.Key, r.Start, r.End, r.Value, r.Partial
+		if len(s.results) == maxResults {
+			s.deliver()
+		}
 	}
-	if s.results = append(s.results, r); len(s.results) == maxResults {
-		s.deliver()
+}
+
+// markEarly marks the windows that began before the clock was watched.
+func (p *Pipeline[K, In, Out]) markEarly(results []window.Result[K, Out]) {
+	if !p.stamps || p.spec.Kind() != window.KindDuration {
+		return
+	}
+	started := window.Time(p.started.Load())
+	for i := range results {
+		if results[i].Start < started {
+			results[i].Partial = true
+		}
 	}
 }
 
@@ -73,7 +90,7 @@ func (s *shard[K, In, Out]) deliver() {
 	if len(s.results) == 0 {
 		return
 	}
-	if s.p.enter() {
+	if s.p.markEarly(s.results); s.p.enter() {
 		s.callSink()
 		s.p.leave()
 	}

@@ -41,7 +41,6 @@ type shard[K comparable, In, Out any] struct {
 	snapshot    []byte
 	snapshotAt  window.Time
 	snapshotErr error
-	byDuration  bool
 	suspended   bool
 	patience    int // polls before parking
 	timer       *time.Timer
@@ -54,7 +53,7 @@ func newShard[K comparable, In, Out any](p *Pipeline[K, In, Out], template *wind
 	mustSucceed(err)
 	parcels := p.parcelsPerShard()
 	s := &shard[K, In, Out]{
-		p: p, singles: singles, byDuration: p.spec.Kind() == window.KindDuration,
+		p: p, singles: singles,
 		wake: make(chan struct{}, 1), room: make(chan struct{}, 1),
 		spent:   make([]*parcel[K, In, Out], 0, parcels/2),
 		results: make([]window.Result[K, Out], 0, maxResults),
@@ -65,7 +64,7 @@ func newShard[K comparable, In, Out any](p *Pipeline[K, In, Out], template *wind
 	s.staged.allocate(stagedLen, true, true)
 	s.initCollector(len(p.combiners))
 	s.stop.errand = p.barrier.arrive
-	s.engine = template.Shard(s.emit)
+	s.engine = template.Shard(s.emitter())
 	s.engine.OnLate(p.hook(&p.onLate))
 	s.engine.OnOverCap(p.hook(&p.onOverCap))
 	return s

@@ -10,7 +10,7 @@ import (
 )
 
 func sendCells() (cells []row) {
-	shapes := []string{"count-100", "count-100x10", "tumbling-sparse", "sliding-dense", "session-long", "batch-full"}
+	shapes := []string{"count-100", "count-100x10", "tumbling-dense", "tumbling-sparse", "sliding-dense", "session-long", "batch-full"}
 	for _, distinct := range []int{1, 1000, 50_000} {
 		for _, length := range []int{1, 8, 16, 64, 1024} {
 			add := func(id string, build func(*match) error) {
