@@ -6,59 +6,7 @@ import (
 	"github.com/sash/sash/internal/kernel"
 )
 
-// These methods make the plainest aggregators a fold.Bulk.
-
-func words[T kernel.Lane, W ~uint64 | ~int64](accs []W) []T {
-	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(accs))), len(accs))
-}
-
-func slideWords[O kernel.Op, T kernel.Lane, W ~uint64 | ~int64](dst, old, ring, panes []W, folds *[2]W) {
-	f := words[T](folds[:])
-	f[0], f[1] = kernel.Slide[O](words[T](dst), words[T](old), words[T](ring), words[T](panes), f[0], f[1])
-}
-
-func (r *reduce[In, Out, T, O]) Panes(dst []Word, step int, values []In, width, stride int) {
-	panes, identity := words[T](dst), kernel.Identity[O, T]()
-	if lanes, ok := kernel.View[T](values); ok && step == 1 && len(dst) >= shortRun {
-		r.kernels.Folds(panes, lanes, width, stride)
-		return
-	}
-	for i, at := 0, 0; i < len(panes); i, at = i+step, at+stride {
-		panes[i] = r.fold(identity, values[at:at+width])
-	}
-}
-
-func (*reduce[In, Out, T, O]) Slide(dst, old, ring, panes []Word, folds *[2]Word) {
-	slideWords[O, T](dst, old, ring, panes, folds)
-}
-
-func (*reduce[In, Out, T, O]) Suffix(accs []Word) {
-	kernel.Suffix[O](words[T](accs), kernel.Identity[O, T]())
-}
-
-func (*reduce[In, Out, T, O]) Results(dst []Out, accs []Word, step int) {
-	for i := range dst {
-		dst[i] = Out(*as[T](&accs[i*step]))
-	}
-}
-
-func (*count[T]) Panes(dst []int64, step int, _ []T, width, _ int) {
-	for i := 0; i < len(dst); i += step {
-		dst[i] = int64(width)
-	}
-}
-
-func (*count[T]) Slide(dst, old, ring, panes []int64, folds *[2]int64) {
-	slideWords[kernel.Sum, int64](dst, old, ring, panes, folds)
-}
-
-func (*count[T]) Suffix(accs []int64) { kernel.Suffix[kernel.Sum](accs, 0) }
-
-func (*count[T]) Results(dst, accs []int64, step int) {
-	for i := range dst {
-		dst[i] = accs[i*step]
-	}
-}
+// These methods make Stats a fold.Bulk, and a Field as quick a one as what it wraps.
 
 // tally is a Tally by its true types. It is too large for Go to keep in
 // registers as a whole, so the loops take it in three parts.
@@ -74,12 +22,21 @@ func (f folds[T]) merge(g folds[T]) folds[T] {
 	return folds[T]{f.sum + g.sum, min(f.min, g.min), max(f.max, g.max)}
 }
 
+func asTally[T kernel.Lane](acc *Tally) *tally[T] { return (*tally[T])(unsafe.Pointer(acc)) }
+
 func tallies[T kernel.Lane](accs []Tally) []tally[T] {
 	return unsafe.Slice((*tally[T])(unsafe.Pointer(unsafe.SliceData(accs))), len(accs))
 }
 
 func (s *stats[In, Out, T]) Panes(dst []Tally, step int, values []In, width, stride int) {
 	panes := tallies[T](dst)
+	if step == 1 && stride == 1 {
+		for i, v := range values[:len(panes)] {
+			p := &panes[i]
+			p.count, p.of, p.floatSum = 1, folds[T]{0 + T(v), T(v), T(v)}, 0+float64(v)
+		}
+		return
+	}
 	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
 		if width >= 2*shortRun {
 			s.Init(&dst[i])
@@ -96,17 +53,25 @@ func (s *stats[In, Out, T]) Panes(dst []Tally, step int, values []In, width, str
 	}
 }
 
-func (*stats[In, Out, T]) Slide(dst, old, ring, panes []Tally, folds *[2]Tally) {
-	windows, suffixes, slots := tallies[T](dst[:len(panes)]), tallies[T](old[:len(panes)]), tallies[T](ring[:len(panes)])
-	a, b := &tallies[T](folds[:])[0], &tallies[T](folds[:])[1]
-	for i := range panes {
-		p, w, suffix, slot := &tallies[T](panes)[i], &windows[i], &suffixes[i], &slots[i]
-		count, of, floatSum := p.count, p.of, p.floatSum
-		a.count, a.of, a.floatSum = a.count+count, a.of.merge(of), a.floatSum+floatSum
-		b.count, b.of, b.floatSum = b.count+count, b.of.merge(of), b.floatSum+floatSum
-		w.count, w.of, w.floatSum = suffix.count+a.count, suffix.of.merge(a.of), suffix.floatSum+a.floatSum
-		slot.count, slot.of, slot.floatSum = count, of, floatSum
+func (*stats[In, Out, T]) Slide(dst, old, ring, panes []Tally, running *Tally) {
+	windows, suffixes, all, r := tallies[T](dst[:len(panes)]), tallies[T](old[:len(panes)]), tallies[T](panes), asTally[T](running)
+	count, of, floatSum := r.count, r.of, r.floatSum
+	for i := range all {
+		p, w, suffix := &all[i], &windows[i], &suffixes[i]
+		count, of, floatSum = count+p.count, of.merge(p.of), floatSum+p.floatSum
+		w.count, w.of, w.floatSum = suffix.count+count, suffix.of.merge(of), suffix.floatSum+floatSum
 	}
+	r.count, r.of, r.floatSum = count, of, floatSum
+	copy(ring, panes)
+}
+
+func (*stats[In, Out, T]) Fold(acc *Tally, panes []Tally) {
+	all, t := tallies[T](panes), asTally[T](acc)
+	count, of, floatSum := t.count, t.of, t.floatSum
+	for i := range all {
+		count, of, floatSum = count+all[i].count, of.merge(all[i].of), floatSum+all[i].floatSum
+	}
+	t.count, t.of, t.floatSum = count, of, floatSum
 }
 
 func (*stats[In, Out, T]) Suffix(accs []Tally) {
@@ -120,11 +85,9 @@ func (*stats[In, Out, T]) Suffix(accs []Tally) {
 	}
 }
 
-func (*stats[In, Out, T]) Results(dst []Summary[Out], accs []Tally, step int) {
-	all := tallies[T](accs)
+func (s *stats[In, Out, T]) Results(dst []Summary[Out], accs []Tally, step int) {
 	for i := range dst {
-		s, t := &dst[i], &all[i*step]
-		s.Count, s.Sum, s.Min, s.Max, s.Mean = t.count, Out(t.of.sum), Out(t.of.min), Out(t.of.max), t.floatSum/float64(t.count)
+		s.WriteResult(&dst[i], &accs[i*step])
 	}
 }
 
@@ -144,9 +107,11 @@ func (f *mergingField[In, Part, Acc, Out]) Panes(dst []Acc, step int, values []I
 	}
 }
 
-func (f *mergingField[In, Part, Acc, Out]) Slide(dst, old, ring, panes []Acc, folds *[2]Acc) {
-	f.ops.Bulk.Slide(dst, old, ring, panes, folds)
+func (f *mergingField[In, Part, Acc, Out]) Slide(dst, old, ring, panes []Acc, running *Acc) {
+	f.ops.Bulk.Slide(dst, old, ring, panes, running)
 }
+
+func (f *mergingField[In, Part, Acc, Out]) Fold(acc *Acc, panes []Acc) { f.ops.Bulk.Fold(acc, panes) }
 
 func (f *mergingField[In, Part, Acc, Out]) Suffix(accs []Acc) { f.ops.Bulk.Suffix(accs) }
 

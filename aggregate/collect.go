@@ -1,6 +1,10 @@
 package aggregate
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/sash/sash/internal/fold"
+)
 
 // Collect is the values themselves, in order, in a new slice.
 //
@@ -9,6 +13,8 @@ import "slices"
 func Collect[T any]() Aggregator[T, []T, []T] { return &collect[T]{"collect"} }
 
 type collect[T any] struct{ named }
+
+func (*collect[T]) Traits() fold.Traits { return fold.Traits{Verbatim: true} }
 
 func (*collect[T]) Init(acc *[]T) {
 	clear(*acc)
@@ -23,7 +29,8 @@ func Concat() Aggregator[string, []byte, string] { return &concat{"concat"} }
 
 type concat struct{ named }
 
-func (*concat) Init(acc *[]byte) { *acc = (*acc)[:0] }
+func (*concat) Traits() fold.Traits { return fold.Traits{Verbatim: true} }
+func (*concat) Init(acc *[]byte)    { *acc = (*acc)[:0] }
 
 func (*concat) Add(acc *[]byte, values []string) {
 	for _, v := range values {

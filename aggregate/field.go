@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/pane"
 )
 
 // Field applies agg to what get takes from each value, such as a struct's field.
@@ -54,6 +55,13 @@ func (f *field[In, Part, Acc, Out]) Fork() fold.Aggregator[In, Acc, Out] {
 	return twin.withMerge()
 }
 
+func (f *field[In, Part, Acc, Out]) Lane(shape pane.Shape) pane.Lane[In, Out] {
+	if lane := pane.LaneOf[Part, Acc, Out](f.agg, shape); lane != nil && f.flat {
+		return pane.Project(f.get, lane)
+	}
+	return nil
+}
+
 func (f *field[In, Part, Acc, Out]) String() string {
 	return "field(" + fold.Name[Part, Acc, Out](f.agg) + ")"
 }
@@ -61,6 +69,8 @@ func (f *field[In, Part, Acc, Out]) String() string {
 func (f *field[In, Part, Acc, Out]) Traits() fold.Traits { return f.ops.Traits }
 func (f *field[In, Part, Acc, Out]) Init(acc *Acc)       { f.ops.Init(acc) }
 func (f *field[In, Part, Acc, Out]) Result(acc *Acc) Out { return f.ops.Result(acc) }
+
+func (f *field[In, Part, Acc, Out]) WriteResult(out *Out, acc *Acc) { f.ops.WriteResult(out, acc) }
 
 func (f *field[In, Part, Acc, Out]) Add(acc *Acc, values []In) {
 	if len(values) == 1 && f.own != nil && f.flat {

@@ -1,10 +1,10 @@
 package aggregate
 
 // First is the value that arrived first. To go by timestamp, use [Earliest].
-func First[T any]() Mergeable[T, Held[T], T] { return &first[T]{holder[T]{"first"}} }
+func First[T any]() Mergeable[T, Held[T], T] { return &holder[least, T]{"first"} }
 
 // Last is the value that arrived last. To go by timestamp, use [Latest].
-func Last[T any]() Mergeable[T, Held[T], T] { return &last[T]{holder[T]{"last"}} }
+func Last[T any]() Mergeable[T, Held[T], T] { return &holder[greatest, T]{"last"} }
 
 // Held is the accumulator of [First] and [Last].
 type Held[T any] struct {
@@ -12,49 +12,72 @@ type Held[T any] struct {
 	Set   bool
 }
 
-type holder[T any] struct{ named }
+// holder keeps the value whose place in the stream P prefers.
+type holder[P preference, T any] struct{ named }
 
-func (*holder[T]) Init(acc *Held[T])     { *acc = Held[T]{} }
-func (*holder[T]) Result(acc *Held[T]) T { return acc.Value }
+func keepsFirst[P preference]() bool { return len(*new(P)) == len(least{}) }
 
-type first[T any] struct{ holder[T] }
-
-func (*first[T]) Add(acc *Held[T], values []T) {
-	if !acc.Set && len(values) > 0 {
-		*acc = Held[T]{values[0], true}
+func either[P preference, T any](earlier, later Held[T]) Held[T] {
+	if keepsFirst[P]() && earlier.Set || !later.Set {
+		return earlier
 	}
+	return later
 }
 
-func (*first[T]) Merge(acc, later *Held[T]) {
-	if !acc.Set {
-		*acc = *later
+func heldOf[P preference, T any](values []T) Held[T] {
+	if keepsFirst[P]() {
+		return Held[T]{values[0], true}
 	}
+	return Held[T]{values[len(values)-1], true}
 }
 
-func (*first[T]) Scatter(accs []*Held[T], values []T) {
-	for i, acc := range accs {
-		if !acc.Set {
-			*acc = Held[T]{values[i], true}
-		}
-	}
-}
+func (*holder[P, T]) Init(acc *Held[T])         { *acc = Held[T]{} }
+func (*holder[P, T]) Merge(acc, later *Held[T]) { *acc = either[P](*acc, *later) }
+func (*holder[P, T]) Result(acc *Held[T]) T     { return acc.Value }
 
-type last[T any] struct{ holder[T] }
-
-func (*last[T]) Add(acc *Held[T], values []T) {
+func (*holder[P, T]) Add(acc *Held[T], values []T) {
 	if len(values) > 0 {
-		*acc = Held[T]{values[len(values)-1], true}
+		*acc = either[P](*acc, heldOf[P](values))
 	}
 }
 
-func (*last[T]) Merge(acc, later *Held[T]) {
-	if later.Set {
-		*acc = *later
-	}
-}
-
-func (*last[T]) Scatter(accs []*Held[T], values []T) {
+func (*holder[P, T]) Scatter(accs []*Held[T], values []T) {
 	for i, acc := range accs {
-		*acc = Held[T]{values[i], true}
+		*acc = either[P](*acc, Held[T]{values[i], true})
+	}
+}
+
+// The rest makes holder a fold.Bulk.
+
+func (*holder[P, T]) Panes(dst []Held[T], step int, values []T, width, stride int) {
+	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
+		dst[i] = heldOf[P](values[at : at+width])
+	}
+}
+
+func (*holder[P, T]) Slide(dst, old, ring, panes []Held[T], running *Held[T]) {
+	rest := *running
+	for i, pane := range panes {
+		rest = either[P](rest, pane)
+		dst[i], ring[i] = either[P](old[i], rest), pane
+	}
+	*running = rest
+}
+
+func (*holder[P, T]) Fold(acc *Held[T], panes []Held[T]) {
+	*acc = either[P](*acc, either[P](panes[0], panes[len(panes)-1]))
+}
+
+func (*holder[P, T]) Suffix(accs []Held[T]) {
+	var rest Held[T]
+	for i := len(accs) - 1; i >= 0; i-- {
+		rest = either[P](accs[i], rest)
+		accs[i] = rest
+	}
+}
+
+func (*holder[P, T]) Results(dst []T, accs []Held[T], step int) {
+	for i := range dst {
+		dst[i] = accs[i*step].Value
 	}
 }

@@ -25,6 +25,8 @@ func (*count[T]) Scatter(accs []*int64, _ []T) {
 	}
 }
 
+func (*count[T]) Lane(shape pane.Shape) pane.Lane[T, int64] { return pane.NewPositions[T](shape) }
+
 // Mean is the arithmetic mean. It adds values as float64, so integers cannot overflow.
 func Mean[T Number]() Mergeable[T, Total, float64] {
 	return &mean[T]{newFolder[T, float64, kernel.Sum](), "mean"}

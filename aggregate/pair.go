@@ -59,7 +59,7 @@ func (p *pair[In, AccA, OutA, AccB, OutB]) String() string {
 
 func (p *pair[In, AccA, OutA, AccB, OutB]) Traits() fold.Traits {
 	a, b := p.a.Traits, p.b.Traits
-	return fold.Traits{Retracts: a.Retracts && b.Retracts, Unbounded: a.Unbounded || b.Unbounded}
+	return fold.Traits{Retracts: a.Retracts && b.Retracts, Unbounded: a.Unbounded || b.Unbounded, Verbatim: a.Verbatim || b.Verbatim}
 }
 
 func (p *pair[In, AccA, OutA, AccB, OutB]) Init(acc *Both[AccA, AccB]) {
@@ -79,6 +79,11 @@ func (p *pair[In, AccA, OutA, AccB, OutB]) Retract(acc *Both[AccA, AccB], values
 
 func (p *pair[In, AccA, OutA, AccB, OutB]) Result(acc *Both[AccA, AccB]) Both[OutA, OutB] {
 	return Both[OutA, OutB]{p.a.Result(&acc.First), p.b.Result(&acc.Second)}
+}
+
+func (p *pair[In, AccA, OutA, AccB, OutB]) WriteResult(out *Both[OutA, OutB], acc *Both[AccA, AccB]) {
+	p.a.WriteResult(&out.First, &acc.First)
+	p.b.WriteResult(&out.Second, &acc.Second)
 }
 
 func (p *pair[In, AccA, OutA, AccB, OutB]) Scatter(accs []*Both[AccA, AccB], values []In) {

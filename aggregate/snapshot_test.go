@@ -2,22 +2,16 @@ package aggregate_test
 
 import (
 	"encoding"
-	"errors"
-	"flag"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/sash/sash/aggregate"
+	"github.com/sash/sash/internal/testkit"
 	"github.com/sash/sash/window"
 )
-
-var addSamples = flag.Bool("add-samples", false, "write the sample snapshots that testdata lacks")
 
 // The samples in testdata are never rewritten: every later release must open them.
 func TestBuiltinsSurviveSnapshots(t *testing.T) {
@@ -46,7 +40,7 @@ func (s *subject[In, Acc, Out]) survivesSnapshots(t *testing.T, name string) {
 		feed(original, many)
 		snapshots := [][]byte{must(original.AppendSnapshot(nil))}
 		if kind == "panes" || name == "quantile" || name == "distinct_strings" {
-			snapshots = append(snapshots, sample(t, name+"."+kind, snapshots[0]))
+			snapshots = append(snapshots, testkit.Sample(t, "snapshots/"+name+"."+kind, func() []byte { return snapshots[0] }))
 		}
 		for _, snapshot := range snapshots {
 			restored := start()
@@ -62,16 +56,6 @@ func (s *subject[In, Acc, Out]) survivesSnapshots(t *testing.T, name string) {
 			}
 		}
 	}
-}
-
-func sample(t *testing.T, name string, fresh []byte) []byte {
-	path := filepath.Join("testdata", "snapshots", name)
-	stored, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && *addSamples {
-		stored, err = fresh, os.WriteFile(path, fresh, 0o644)
-	}
-	require.NoError(t, err, "for a new aggregator, run go test -add-samples")
-	return stored
 }
 
 func TestNamesHoldTheParameters(t *testing.T) {

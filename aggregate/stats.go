@@ -79,11 +79,14 @@ func (*stats[In, Out, T]) Merge(acc, later *Tally) {
 	absorb(acc, later.Count, *as[T](&later.Sum), *as[T](&later.Min), *as[T](&later.Max), later.FloatSum)
 }
 
-func (*stats[In, Out, T]) Result(acc *Tally) Summary[Out] {
-	return Summary[Out]{
-		Count: acc.Count, Mean: acc.FloatSum / float64(acc.Count),
-		Sum: Out(*as[T](&acc.Sum)), Min: Out(*as[T](&acc.Min)), Max: Out(*as[T](&acc.Max)),
-	}
+func (s *stats[In, Out, T]) Result(acc *Tally) (out Summary[Out]) {
+	s.WriteResult(&out, acc)
+	return out
+}
+
+func (*stats[In, Out, T]) WriteResult(out *Summary[Out], acc *Tally) {
+	t := (*tally[T])(unsafe.Pointer(acc))
+	out.Count, out.Sum, out.Min, out.Max, out.Mean = t.count, Out(t.of.sum), Out(t.of.min), Out(t.of.max), t.floatSum/float64(t.count)
 }
 
 func (*stats[In, Out, T]) Scatter(accs []*Tally, values []In) {

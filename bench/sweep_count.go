@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -10,8 +11,9 @@ import (
 )
 
 type trade struct {
-	price int64
-	_     [2]int64 // its other fields
+	symbol      string
+	price, size int64
+	at          window.Time
 }
 
 // ownStats is a user's aggregator, with no fast path.
@@ -28,7 +30,11 @@ func countCells() []row {
 	ints, floats := randomValues[int64](cachedValues), randomValues[float64](cachedValues)
 	trades := make([]trade, len(ints))
 	for i, v := range ints {
-		trades[i].price = v
+		trades[i] = trade{"ABC", v, 100, window.Time(i)}
+	}
+	latencies := make([]int64, len(ints))
+	for i, v := range ints {
+		latencies[i] = 1000 + v*v
 	}
 	price := func(t trade) int64 { return t.price }
 	return slices.Concat(
@@ -42,6 +48,10 @@ func countCells() []row {
 		countFamily("count", true, aggregate.Count[int64](), ints, newCounting),
 		countFamily("stats", true, aggregate.Stats[int64](), ints, newTallyStacks[int64]),
 		countFamily("stats-float", true, aggregate.Stats[float64](), floats, newTallyStacks[float64]),
+		countFamily("variance", true, aggregate.Variance[float64](), floats, newMomentStacks),
+		countFamily("first", true, aggregate.First[int64](), ints, newFirsts),
+		countFamily("p99", true, aggregate.Quantile[int64](0.99), latencies, newBucketCounts),
+		countFamily("distinct", true, aggregate.Distinct[int64](), ints, newValueCounts),
 		countFamily("own", false, ownStats{}, ints, newTallyStacks[int64]),
 		countFamily("struct", false, aggregate.Field(price, aggregate.Max[int64]()), trades, newTopPrice))
 }
@@ -66,7 +76,7 @@ func countFamily[In, Acc any, Out comparable](name string, builtIn bool, agg agg
 				} else {
 					m.addByHand(inRuns(w.AddBatch, &got, values, batch), inRuns(rival.AddBatch, &want, values, batch))
 				}
-				if m.warmUp(8); len(got) == 0 || !slices.Equal(got, want) {
+				if m.warmUp(8); len(got) == 0 || !slices.EqualFunc(got, want, alike) {
 					return errors.New("results differ from the hand-written code's")
 				}
 				return nil
@@ -74,6 +84,15 @@ func countFamily[In, Acc any, Out comparable](name string, builtIn bool, agg agg
 		}
 	}
 	return cells
+}
+
+// alike lets floats differ by rounding.
+func alike[Out comparable](a, b Out) bool {
+	if x, ok := any(a).(float64); ok {
+		y, _ := any(b).(float64)
+		return math.Abs(x-y) <= 1e-9*math.Abs(y) || math.IsNaN(x) && math.IsNaN(y)
+	}
+	return a == b
 }
 
 func addEachTo[In, Out any](w *window.Count[In, Out], dst []Out, values []In) []Out {

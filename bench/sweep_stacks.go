@@ -151,3 +151,49 @@ func (s *tallyStacks[T]) AddBatch(dst []aggregate.Summary[T], values []T) []aggr
 	s.open, s.left = open, left
 	return dst
 }
+
+type moments struct{ count, mean, squares float64 }
+
+func (m moments) merge(n moments) moments {
+	if n.count == 0 {
+		return m
+	}
+	share, d := n.count/(m.count+n.count), n.mean-m.mean
+	return moments{m.count + n.count, m.mean + d*share, m.squares + n.squares + d*d*share*m.count}
+}
+
+// momentStacks is stacks for a variance.
+type momentStacks struct {
+	cadence
+	slots        []moments
+	at           int
+	open, prefix moments
+}
+
+func newMomentStacks(size, slide int) counter[float64, float64] {
+	c := newCadence(size, slide)
+	return &momentStacks{cadence: c, slots: make([]moments, c.panes()+1)}
+}
+
+func (s *momentStacks) AddBatch(dst, values []float64) []float64 {
+	open, left := s.open, s.left
+	for _, v := range values {
+		open = open.merge(moments{count: 1, mean: v})
+		if left--; left > 0 {
+			continue
+		}
+		s.slots[s.at], s.prefix = open, s.prefix.merge(open)
+		if s.at++; s.closePane() {
+			window := s.slots[s.at].merge(s.prefix)
+			dst = append(dst, window.squares/(window.count-1))
+		}
+		if open, left = (moments{}), s.pane; s.at == len(s.slots)-1 {
+			for i := s.at - 2; i >= 0; i-- {
+				s.slots[i] = s.slots[i].merge(s.slots[i+1])
+			}
+			s.at, s.prefix = 0, open
+		}
+	}
+	s.open, s.left = open, left
+	return dst
+}

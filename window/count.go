@@ -42,8 +42,8 @@ func NewCount[In, Acc, Out any](spec Spec, agg aggregate.Aggregator[In, Acc, Out
 		return nil, fmt.Errorf("window: %w", err)
 	}
 	name := fold.Name[In, Acc, Out](agg)
-	if source, ok := agg.(pane.LaneSource[In, Out]); ok {
-		return newCount[In, uint64](spec, name, source.Lane(spec.shape()))
+	if lane := pane.LaneOf[In, Acc, Out](agg, spec.shape()); lane != nil {
+		return newCount[In, uint64](spec, name, lane)
 	}
 	return newCount(spec, name, pane.New(spec.shape(), fold.New[In, Acc, Out](agg)))
 }

@@ -35,14 +35,15 @@ func newEngine[K comparable, In, Acc, Out any](c *core[K, In, Out], agg fold.Agg
 	ops := fold.New(agg)
 	switch c.spec.kind {
 	case KindCount:
-		if source, ok := agg.(pane.LaneSource[In, Out]); ok {
-			return newCountEngine[K, In, uint64](c, source.Lane(c.spec.shape()))
+		if lane := pane.LaneOf(agg, c.spec.shape()); lane != nil {
+			return newCountEngine[K, In, uint64](c, lane)
 		}
 		return newCountEngine(c, pane.New(c.spec.shape(), ops))
 	case KindCountOrDuration:
 		return &batchEngine[K, In, Acc, Out]{timeEngine: newTimeEngine[K, batchState[Acc]](c, ops)}
 	}
-	if ops.Merger == nil {
+	// A tumbling window is one pane, so it keeps events only if the aggregator would.
+	if ops.Merger == nil && (c.spec.slide != c.spec.span || ops.Traits.Verbatim) {
 		return newMergingEngine(c, fold.NewReplay(ops), false)
 	}
 	return newMergingEngine(c, ops, true)
@@ -105,6 +106,13 @@ type timeEngine[K comparable, S, In, Acc, Out any] struct {
 
 func newTimeEngine[K comparable, S, In, Acc, Out any](c *core[K, In, Out], ops *fold.Ops[In, Acc, Out]) timeEngine[K, S, In, Acc, Out] {
 	return timeEngine[K, S, In, Acc, Out]{keyStore: newKeyStore[K, S](c), ops: ops}
+}
+
+// emitWindow emits the result of acc.
+func (e *timeEngine[K, S, In, Acc, Out]) emitWindow(key K, start, end Time, acc *Acc, partial bool) {
+	r := e.nextResult()
+	e.ops.WriteResult(&r.Value, acc)
+	e.emit(r, key, start, end, partial)
 }
 
 // targets is the found entries as accumulators. An S starts with the one that

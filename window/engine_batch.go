@@ -24,11 +24,13 @@ func (e *batchEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
 	entry := e.table.Find(key)
 	for i, j := 0, 0; i < len(batch.values); i = j {
 		j = i + 1
-		if entry = e.place(entry, key, batch, i); entry == nil {
-			continue
+		if entry == nil || !e.takes(entry, batch, i) {
+			if entry = e.place(entry, key, batch, i); entry == nil {
+				continue
+			}
 		}
-		for room := min(len(batch.values), i+e.spec.count-int(entry.Word)); j < room && max(batch.time(j), batch.mark(j)) < entry.Value.end && e.watermark < entry.Value.end; {
-			j++
+		if end := entry.Value.end; e.watermark < end {
+			j = batch.before(j, i+min(len(batch.values)-i, e.spec.count-int(entry.Word)), end)
 		}
 		entry.Word += uint32(j - i)
 		e.ops.Add(&entry.Value.acc, batch.values[i:j])
@@ -64,21 +66,17 @@ func (e *batchEngine[K, In, Acc, Out]) full(entry *keytable.Entry[K, batchState[
 	return int(entry.Word) == e.spec.count
 }
 
-// place returns the key's entry with a window open for event i, or nil if the
-// event is turned away.
+// place returns the key's entry with a new window for event i, or nil if the event
+// is turned away.
 func (e *batchEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, batchState[Acc]], key K, batch *events[In], i int) *keytable.Entry[K, batchState[Acc]] {
-	switch {
-	case entry == nil:
-		if entry = e.admit(key); entry == nil {
-			e.turnAway(&e.overCap, key, batch, i, i+1)
-			return nil
-		}
-		e.ops.Reset(&entry.Value.acc)
-	case e.takes(entry, batch, i):
-		return entry
-	default:
+	if entry != nil {
 		e.catchUp(i)
 		e.fire(entry, false)
+	} else if entry = e.admit(key); entry != nil {
+		e.ops.Reset(&entry.Value.acc)
+	} else {
+		e.turnAway(&e.overCap, key, batch, i, i+1)
+		return nil
 	}
 	entry.Value.end = batch.time(i).Add(e.spec.span)
 	e.schedule(entry.ID(), int64(entry.Value.end))
@@ -89,7 +87,7 @@ func (e *batchEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, batchState
 func (e *batchEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, batchState[Acc]], partial bool) {
 	if entry.Word > 0 {
 		s := &entry.Value
-		e.emit(entry.Key, s.end.Add(-e.spec.span), s.end, e.ops.Result(&s.acc), partial)
+		e.emitWindow(entry.Key, s.end.Add(-e.spec.span), s.end, &s.acc, partial)
 		e.ops.Reset(&entry.Value.acc)
 		entry.Word = 0
 	}

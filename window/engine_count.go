@@ -49,11 +49,14 @@ func (e *countEngine[K, In, Acc, Out]) run(entry *keytable.Entry[K, pane.Cell[Ac
 		end -= end % slide
 	}
 	end -= int64(len(e.values)) * slide
-	for _, value := range e.values {
-		end += slide
-		e.emit(entry.Key, Time(max(0, end-int64(e.spec.count))), Time(end), value, false)
+	results, key, size := e.emitMany(len(e.values)), entry.Key, int64(e.spec.count)
+	for n := range results {
+		r, end := &results[n], end+int64(n+1)*slide
+		r.Key, r.Start, r.End, r.Value, r.Partial = key, Time(max(0, end-size)), Time(end), e.values[n], false
 	}
-	clear(e.values)
+	if !e.results.flat {
+		clear(e.values)
+	}
 }
 
 func (e *countEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
@@ -83,10 +86,14 @@ func (e *countEngine[K, In, Acc, Out]) addMixed(keys []K, batch *events[In]) {
 // scatter adds events i to j of a mixed batch.
 func (e *countEngine[K, In, Acc, Out]) scatter(batch *events[In], i, j int) {
 	e.firings = e.counter.Scatter(e.firings[:0], keytable.Values(e.found[i:j]), batch.values[i:j])
-	for _, f := range e.firings {
-		e.emit(e.found[i+f.Index].Key, Time(max(0, f.End-int64(e.spec.count))), Time(f.End), f.Value, false)
+	results, found, size := e.emitMany(len(e.firings)), e.found[i:j], int64(e.spec.count)
+	for n := range results {
+		r, f := &results[n], &e.firings[n]
+		r.Key, r.Start, r.End, r.Value, r.Partial = found[f.Index].Key, Time(max(0, f.End-size)), Time(f.End), f.Value, false
 	}
-	clear(e.firings)
+	if !e.results.flat {
+		clear(e.firings)
+	}
 }
 
 // begin returns the entry of a new key, or nil if the cap leaves no room.
@@ -120,7 +127,7 @@ func (e *countEngine[K, In, Acc, Out]) touch(entry *keytable.Entry[K, pane.Cell[
 func (e *countEngine[K, In, Acc, Out]) flush(entry *keytable.Entry[K, pane.Cell[Acc]]) {
 	if e.spec.unfired(entry.Value.Seen()) {
 		r, _ := nextWindow(e.spec, entry.Key, e.counter, &entry.Value)
-		e.emit(r.Key, r.Start, r.End, r.Value, true)
+		e.emitMany(1)[0] = r
 	}
 	e.counter.Free(&entry.Value)
 }

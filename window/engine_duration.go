@@ -16,6 +16,7 @@ const fewPanes = 16
 //  1. A key holds only panes that are in a window yet to fire.
 //  2. Its newest pane is in its entry, and is the only one that may be empty.
 //     Its Word is the line of the others, above a bit that says it is filled.
+//     If accumulators cannot be moved, that pane starts never, and stays empty.
 //  3. It is on the roster for the open window, or else has a timer for its first.
 //
 // A key whose Word is 0 is vacant: it has no events, and does not count as held.
@@ -167,8 +168,7 @@ func (e *durationEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, newestP
 			return nil, nil
 		}
 		e.wake(entry.ID(), e.pane.first)
-		e.ops.Reset(&entry.Value.acc)
-		entry.Word = filled
+		return entry, e.begin(entry)
 	case start < entry.Value.start:
 		if !e.roster.has(entry.ID()) && start < e.oldest(entry) {
 			e.wake(entry.ID(), e.pane.first)
@@ -184,6 +184,22 @@ func (e *durationEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, newestP
 	}
 	entry.Value.start = start
 	return entry, &entry.Value.acc
+}
+
+// begin returns the accumulator for e.pane of a key that is new or, if restored, has
+// only earlier panes.
+func (e *durationEngine[K, In, Acc, Out]) begin(entry *keytable.Entry[K, newestPane[Acc]]) *Acc {
+	if !e.ops.Movable() {
+		line, acc := e.older.Open(entry.Word>>1, int64(e.pane.start), false)
+		entry.Value.start, entry.Word = never, line<<1
+		return acc
+	}
+	if entry.Word != 0 {
+		entry.Word = e.retire(entry) << 1
+	}
+	e.ops.Reset(&entry.Value.acc)
+	entry.Value.start, entry.Word = e.pane.start, entry.Word|filled
+	return &entry.Value.acc
 }
 
 // retire moves the key's newest pane to its line, which it returns.

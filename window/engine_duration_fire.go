@@ -88,7 +88,7 @@ func (e *durationEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, newestPa
 	keep := start.Add(e.spec.slide)
 	if line == 0 {
 		if newest.start < end {
-			e.emit(entry.Key, start, end, e.ops.Result(&newest.acc), partial)
+			e.emitWindow(entry.Key, start, end, &newest.acc, partial)
 		}
 		if newest.start >= keep {
 			return newest.start
@@ -101,13 +101,14 @@ func (e *durationEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, newestPa
 	if newest.start < end && entry.Word&filled != 0 {
 		closed = &newest.acc
 	}
-	out, ok, oldest := e.older.Slide(line, int64(newest.start), closed, int64(end), int64(keep))
+	r := e.nextResult()
+	ok, oldest := e.older.Slide(&r.Value, line, int64(newest.start), closed, int64(end), int64(keep))
 	if newest.start < end { // the next pane is readied here, where keys come in order
 		e.ops.Reset(&newest.acc)
 		newest.start, entry.Word = end, line<<1
 	}
 	if ok {
-		e.emit(entry.Key, start, end, out, partial)
+		e.emit(r, entry.Key, start, end, partial)
 	}
 	if oldest != timeline.None {
 		return Time(oldest)
@@ -152,7 +153,9 @@ func (e *durationEngine[K, In, Acc, Out]) delete(key K) bool {
 	if !e.delivering {
 		gone = &e.leaving
 		gone.Key, gone.Word, gone.Value.start = entry.Key, entry.Word, entry.Value.start
-		e.ops.Set(&gone.Value.acc, &entry.Value.acc)
+		if e.ops.Reset(&gone.Value.acc); entry.Word&filled != 0 {
+			e.ops.Set(&gone.Value.acc, &entry.Value.acc)
+		}
 		e.forget(entry)
 	}
 	for end := e.firstEnd(gone); gone.Word != 0; e.deliverIfFull() {

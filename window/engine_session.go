@@ -29,6 +29,11 @@ func joins(start, end, t, mark Time) bool { return start <= t && t <= end && mar
 
 func (e *sessionEngine[K, In, Acc, Out]) addRun(key K, batch *events[In]) {
 	entry := e.table.Find(key)
+	if t := batch.times[0]; len(batch.values) == 1 && entry != nil && joins(entry.Value.start, entry.Value.end, t, batch.mark(0)) {
+		entry.Value.end = max(entry.Value.end, t.Add(e.spec.span))
+		e.ops.Add(&entry.Value.acc, batch.values)
+		return
+	}
 	for i, j := 0, 0; i < len(batch.values); i = j {
 		var s *session[Acc]
 		j = i + 1
@@ -173,7 +178,7 @@ func (e *sessionEngine[K, In, Acc, Out]) remove(entry *keytable.Entry[K, session
 }
 
 func (e *sessionEngine[K, In, Acc, Out]) fire(entry *keytable.Entry[K, session[Acc]], s *session[Acc], partial bool) {
-	e.emit(entry.Key, s.start, s.end, e.ops.Result(&s.acc), partial)
+	e.emitWindow(entry.Key, s.start, s.end, &s.acc, partial)
 }
 
 // fireOlder emits the sessions of the tree that end by mark, and returns the

@@ -43,6 +43,16 @@ func (e *events[In]) within(i int, start, end Time) int {
 	return i + firstOutside(e.times[i:], start, end)
 }
 
+// before returns the index of the first event from i up to j whose time or mark is
+// not before end, or j.
+func (e *events[In]) before(i, j int, end Time) int {
+	all := *e
+	for i < j && max(all.time(i), all.mark(i)) < end {
+		i++
+	}
+	return i
+}
+
 // firstOutside returns the index of the first time outside [start, end), or len(times).
 func firstOutside(times []Time, start, end Time) (i int) {
 	width := uint64(end - start)

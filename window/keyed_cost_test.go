@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"runtime/metrics"
+	"slices"
 	"testing"
 	"time"
 	"weak"
@@ -228,4 +229,24 @@ func TestTimesAtTheEndsOfTheRange(t *testing.T) {
 		require.NoError(t, w.AddBatch([]window.Time{window.MaxTime}, []int{1, 1}))
 		require.Equal(t, spec.Kind() != window.KindCountOrDuration, w.Stats().Late == 2, spec)
 	}
+}
+
+func TestTumblingWindowWithoutMergeKeepsNoEvents(t *testing.T) {
+	type boxed struct{ Sum []int }
+	sum := aggregate.Func(func(acc *boxed, v int) {
+		if acc.Sum == nil {
+			acc.Sum = []int{0}
+		}
+		acc.Sum[0] += v
+	}, func(acc *boxed) int { return acc.Sum[0] })
+	w, err := window.NewDuration(mustParse(t, "1h"), sum, func(window.Result[struct{}, int]) {})
+	require.NoError(t, err)
+	ones := slices.Repeat([]int{1}, 1000)
+	testkit.Budget(t, 1<<20, func() {
+		for second := range 3000 {
+			require.NoError(t, w.AddBatch([]window.Time{at(second)}, ones))
+		}
+	})
+	r, _ := w.Current()
+	require.Equal(t, 3_000_000, r.Value)
 }

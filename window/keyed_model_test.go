@@ -40,10 +40,18 @@ func (p pinned) Merge(acc, later *pinnedList) {
 
 func (pinned) Result(acc *pinnedList) []int64 { return slices.Clone(acc.Values) }
 
+func withoutMerge[In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out]) aggregate.Aggregator[In, Acc, Out] {
+	return struct {
+		aggregate.Aggregator[In, Acc, Out]
+	}{agg}
+}
+
 func TestKeyedMatchesModel(t *testing.T) {
 	t.Run("flat Merge", matchesModel(model.Digest{}))
 	t.Run("Merge with pointers", matchesModel(pinned{}))
-	t.Run("no Merge", matchesModel(aggregate.Collect[int64]()))
+	t.Run("collect", matchesModel(aggregate.Collect[int64]()))
+	t.Run("flat, no Merge", matchesModel(withoutMerge(model.Digest{})))
+	t.Run("pointers, no Merge", matchesModel(withoutMerge(pinned{})))
 	t.Run("sum", matchesModel(aggregate.Sum[int64]()))
 	t.Run("min", matchesModel(aggregate.Min[int64]()))
 	t.Run("stats", matchesModel(aggregate.Stats[int64]()))

@@ -24,14 +24,33 @@ func (o *outbox[T]) drain() {
 	o.items, o.next = o.items[:0], 0
 }
 
-// emit adds a result to the outbox, field by field: copying a struct that has
-// just been built makes the CPU wait for its stores.
-func (c *core[K, In, Out]) emit(key K, start, end Time, value Out, partial bool) {
-	c.results.items = append(c.results.items, Result[K, Out]{})
-	r := &c.results.items[len(c.results.items)-1]
-	r.Key, r.Start, r.End, r.Value, r.Partial = key, start, end, value, partial
+// nextResult returns the outbox's next slot. The caller sets its Value and calls
+// emit. A result is built in place: copying it would wait for its stores.
+func (c *core[K, In, Out]) nextResult() *Result[K, Out] {
+	n := len(c.results.items)
+	if n == cap(c.results.items) {
+		c.results.items = append(c.results.items, Result[K, Out]{})[:n]
+	}
+	return &c.results.items[:n+1][n]
+}
+
+func (c *core[K, In, Out]) emit(r *Result[K, Out], key K, start, end Time, partial bool) {
+	r.Key, r.Start, r.End, r.Partial = key, start, end, partial
+	c.results.items = c.results.items[:len(c.results.items)+1]
 	c.results.total++
 	c.waiting++
+}
+
+// emitMany adds n results to the outbox, for the caller to set.
+func (c *core[K, In, Out]) emitMany(n int) []Result[K, Out] {
+	had := len(c.results.items)
+	if had+n > cap(c.results.items) {
+		c.results.items = append(c.results.items, make([]Result[K, Out], n)...)
+	}
+	c.results.items = c.results.items[:had+n]
+	c.results.total += uint64(n)
+	c.waiting += n
+	return c.results.items[had:]
 }
 
 // turnAway counts events i to j, all of one key, into the late or overCap outbox.

@@ -57,13 +57,13 @@ func (e *durationEngine[K, In, Acc, Out]) load(r *snapshot.Reader, key K, waterm
 		if e.locate(max(start, MinTime)); e.pane.start != start || e.pane.last < open {
 			r.Damaged("no open pane starts at %d", start)
 		}
-		if entry.Word == 0 {
-			e.schedule(entry.ID(), max(e.pane.first, open))
-		} else {
-			entry.Word = e.retire(entry) << 1
+		if r.Err() != nil {
+			return
 		}
-		entry.Value.start, entry.Word, least = start, entry.Word|filled, start+1
-		e.readAcc(r, &entry.Value.acc)
+		if least = start + 1; entry.Word == 0 {
+			e.schedule(entry.ID(), max(e.pane.first, open))
+		}
+		e.codec.Read(r, e.begin(entry))
 	}
 }
 

@@ -35,7 +35,7 @@ type layout struct {
 }
 
 func layouts() (all []layout) {
-	for _, spec := range []string{"7", "141/2", "4s", "61s/2s", "session:3s", "batch:5/9s"} {
+	for _, spec := range []string{"7", "10/3", "141/2", "4s", "61s/2s", "session:3s", "batch:5/9s"} {
 		all = append(all, layoutOf(spec, "sum", aggregate.Sum[int64]()), layoutOf(spec, "digest", model.Digest{}), layoutOf(spec, "collect", aggregate.Collect[int64]()))
 	}
 	return all

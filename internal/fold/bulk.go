@@ -5,10 +5,12 @@ package fold
 type Bulk[In, Acc, Out any] interface {
 	// Panes sets dst[i*step] to the fold of values[i*stride:][:width], up to the end of dst.
 	Panes(dst []Acc, step int, values []In, width, stride int)
-	// Slide merges each pane into both folds, sets dst[i] to old[i] merged with
-	// the first fold, and then stores the pane in ring[i]. All are as long as
-	// panes, and old is ring or starts one after it.
-	Slide(dst, old, ring, panes []Acc, folds *[2]Acc)
+	// Slide merges each pane into running, sets dst[i] to old[i] merged with that,
+	// and then stores the pane in ring[i]. All are as long as panes, and old is
+	// ring or starts one after it.
+	Slide(dst, old, ring, panes []Acc, running *Acc)
+	// Fold merges each pane into acc. There is at least one, and none is empty.
+	Fold(acc *Acc, panes []Acc)
 	// Suffix merges into each accumulator all those after it.
 	Suffix(accs []Acc)
 	// Results sets dst[i] to the result of accs[i*step].
@@ -27,14 +29,20 @@ func (s stepwise[In, Acc, Out]) Panes(dst []Acc, step int, values []In, width, s
 	}
 }
 
-func (s stepwise[In, Acc, Out]) Slide(dst, old, ring, panes []Acc, folds *[2]Acc) {
+func (s stepwise[In, Acc, Out]) Slide(dst, old, ring, panes []Acc, running *Acc) {
 	merger := s.ops.Merger
 	copy(dst, old)
 	copy(ring, panes)
 	for i := range panes {
-		merger.Merge(&folds[0], &panes[i])
-		merger.Merge(&folds[1], &panes[i])
-		merger.Merge(&dst[i], &folds[0])
+		merger.Merge(running, &panes[i])
+		merger.Merge(&dst[i], running)
+	}
+}
+
+func (s stepwise[In, Acc, Out]) Fold(acc *Acc, panes []Acc) {
+	merger := s.ops.Merger
+	for i := range panes {
+		merger.Merge(acc, &panes[i])
 	}
 }
 

@@ -30,6 +30,12 @@ type Gatherer[Acc any] interface {
 	Gather(acc *Acc, later []*Acc)
 }
 
+// A ResultWriter sets a result in place. Go copies a struct of over four words on
+// its way out of each call, and each copy waits for the stores before it.
+type ResultWriter[Acc, Out any] interface {
+	WriteResult(out *Out, acc *Acc)
+}
+
 // A Forker returns a twin of itself for the use of one goroutine, which may
 // therefore own scratch space. The twin has Merge if the original does.
 type Forker[In, Acc, Out any] interface {
@@ -47,6 +53,7 @@ type Ops[In, Acc, Out any] struct {
 
 	scatterer Scatterer[In, Acc]
 	gatherer  Gatherer[Acc]
+	writer    ResultWriter[Acc, Out]
 	flat      bool // Acc holds no pointer, so assignment can stand in for calls
 	empty     Acc  // initialised, and copied only if flat
 }
@@ -86,6 +93,7 @@ func Shared[In, Acc, Out any](agg Aggregator[In, Acc, Out]) *Ops[In, Acc, Out] {
 	o.Retracter, _ = agg.(Retracter[In, Acc])
 	o.Merger, _ = agg.(Merger[Acc])
 	o.scatterer, _ = agg.(Scatterer[In, Acc])
+	o.writer, _ = agg.(ResultWriter[Acc, Out])
 	o.gatherer, _ = agg.(Gatherer[Acc])
 	if o.Bulk, _ = agg.(Bulk[In, Acc, Out]); o.Bulk == nil {
 		o.Bulk = stepwise[In, Acc, Out]{o}
@@ -110,7 +118,7 @@ func (o *Ops[In, Acc, Out]) Release(acc *Acc) {
 	}
 }
 
-// Set makes acc equal to from. It needs Merge.
+// Set makes acc equal to from.
 func (o *Ops[In, Acc, Out]) Set(acc, from *Acc) {
 	if o.flat {
 		*acc = *from
@@ -123,6 +131,18 @@ func (o *Ops[In, Acc, Out]) rebuild(acc, from *Acc) {
 	o.Init(acc)
 	o.Merge(acc, from)
 }
+
+// WriteResult sets out to the result of acc.
+func (o *Ops[In, Acc, Out]) WriteResult(out *Out, acc *Acc) {
+	if o.writer != nil {
+		o.writer.WriteResult(out, acc)
+	} else {
+		*out = o.Result(acc)
+	}
+}
+
+// Movable reports whether Set works.
+func (o *Ops[In, Acc, Out]) Movable() bool { return o.flat || o.Merger != nil }
 
 // Scatter adds values[i] to accs[i], in order.
 func (o *Ops[In, Acc, Out]) Scatter(accs []*Acc, values []In) {

@@ -9,6 +9,8 @@ type Traits struct {
 	Retracts bool
 	// Unbounded is set if an accumulator can grow as large as its values.
 	Unbounded bool
+	// Verbatim is set if an accumulator holds all its values.
+	Verbatim bool
 }
 
 // A Retracter takes values that were added out of an accumulator again. Only

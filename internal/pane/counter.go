@@ -72,7 +72,16 @@ func keepsEvents[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) boo
 // LaneSource is a built-in aggregator that is one operator over numbers. Its
 // Counter runs on vector kernels.
 type LaneSource[In, Out any] interface {
+	// Lane may return nil, for an aggregator that wraps one that has none.
 	Lane(shape Shape) Lane[In, Out]
+}
+
+// LaneOf returns the aggregator's Lane, or nil.
+func LaneOf[In, Acc, Out any](agg fold.Aggregator[In, Acc, Out], shape Shape) Lane[In, Out] {
+	if source, ok := agg.(LaneSource[In, Out]); ok {
+		return source.Lane(shape)
+	}
+	return nil
 }
 
 // Lane is a Counter whose accumulator is the bits of one number.
@@ -96,5 +105,5 @@ type Tip struct {
 	slots   []uint64
 	at, end int
 	lead    int
-	start   int // the value of at when the tip was filled
+	start   int64 // the value of at when the tip was filled, less the slots of each lap since
 }

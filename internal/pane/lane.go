@@ -10,9 +10,10 @@ import (
 // lane is the Counter for one operator O over numbers, computed as T.
 type lane[In, Out kernel.Number, T kernel.Lane, O kernel.Op] struct {
 	*runner[T, O]
-	mean    bool // results are divided by the window's events
-	widened []T  // scratch, if In is not T
-	results []T  // scratch, if Out is not T
+	mean    bool       // results are divided by the window's events
+	widened []T        // scratch, if In is not T
+	results []T        // scratch, if Out is not T
+	places  []place[T] // scratch, for keys
 }
 
 // NewLane returns the Counter of O over values converted to T. With mean, each
@@ -43,6 +44,10 @@ func (l *lane[In, Out, T, O]) finish(fold T, end int64) Out {
 
 func (l *lane[In, Out, T, O]) Run(dst []Out, cell *Cell[uint64], values []In) []Out {
 	c := typed[T](cell)
+	if len(values) == 1 && c.Left > 1 {
+		fill[O](c, T(values[0]))
+		return dst
+	}
 	if len(values) < 4 || len(values) < 2*fewValues && len(values) <= l.geometry.head {
 		return l.runFew(dst, c, values)
 	}
@@ -96,52 +101,6 @@ func (l *lane[In, Out, T, O]) divide(sums []T, seen int64) {
 		means = means[1:]
 	}
 	kernel.Divide(means, float64(l.Size))
-}
-
-func (l *lane[In, Out, T, O]) Scatter(dst []Firing[Out], cells []*Cell[uint64], values []In) []Firing[Out] {
-	for i := 0; ; i++ {
-		if i += fillUntilFull[O, T](cells[i:], values[i:]); i == len(cells) {
-			return dst
-		}
-		c := typed[T](cells[i])
-		if fold, fires := l.closePane(c); fires {
-			dst = append(dst, Firing[Out]{i, c.Seen(), l.finish(fold, c.Seen())})
-		}
-	}
-}
-
-// fillUntilFull adds values to their cells, and returns the index of the first
-// that fills a pane. It makes no call, so its loop keeps to registers.
-//
-//go:noinline
-func fillUntilFull[O kernel.Op, T kernel.Lane, In kernel.Number](cells []*Cell[uint64], values []In) int {
-	i := 0
-	// Some CPUs hold a load until they know where earlier stores go, so four
-	// addresses are loaded ahead of their stores.
-	for ; i+4 <= len(cells); i += 4 {
-		to, v := (*[4]*Cell[T])(unsafe.Pointer(&cells[i])), (*[4]In)(values[i:])
-		a, b, c, d := to[0], to[1], to[2], to[3]
-		switch {
-		case fill[O](a, T(v[0])):
-			return i
-		case fill[O](b, T(v[1])):
-			return i + 1
-		case fill[O](c, T(v[2])):
-			return i + 2
-		case fill[O](d, T(v[3])):
-			return i + 3
-		}
-	}
-	for i < len(cells) && !fill[O](typed[T](cells[i]), T(values[i])) {
-		i++
-	}
-	return i
-}
-
-func fill[O kernel.Op, T kernel.Lane](c *Cell[T], v T) (full bool) {
-	c.Open = kernel.Combine[O](c.Open, v)
-	c.Left--
-	return c.Left == 0
 }
 
 func (l *lane[In, Out, T, O]) Next(cell *Cell[uint64]) Out {

@@ -7,7 +7,8 @@ import (
 )
 
 // A tip takes the values before the one that ends a pane or, where each value
-// is a pane, the one that ends a chunk. That value goes the long way.
+// is a pane, the one that ends a chunk. That value goes the long way,
+// except in a short ring, where it comes too often.
 
 // Adder must not be inlined: the calls inside its closures would then not be.
 //
@@ -25,6 +26,24 @@ func (l *lane[In, Out, T, O]) Adder(c *Cell[uint64]) func(*Tip, In) (Out, bool) 
 		}
 	}
 	mean, size := l.mean, T(l.Size)
+	if l.single && l.half < 3*fewValues {
+		return func(tip *Tip, v In) (Out, bool) {
+			if tip.end == 0 {
+				return l.addAndRefill(c, tip, v)
+			}
+			rest, slots, at := (*T)(unsafe.Pointer(&tip.folds)), *(*[]T)(unsafe.Pointer(&tip.slots)), tip.at
+			*rest = kernel.Combine[O](*rest, T(v))
+			fold := kernel.Combine[O](slots[at+tip.lead], *rest)
+			if tip.at, slots[at] = at+1, T(v); at == tip.end {
+				kernel.Suffix[O](slots[:at], T(v))
+				*rest, tip.at, tip.start = slots[at+1], 0, tip.start-int64(at+1)
+			}
+			if kernel.IsFloat[T]() && mean {
+				fold /= size
+			}
+			return Out(fold), true
+		}
+	}
 	return func(tip *Tip, v In) (Out, bool) {
 		at := tip.at
 		if at == tip.end {
@@ -59,20 +78,20 @@ func (l *lane[In, Out, T, O]) addAndRefill(cell *Cell[uint64], tip *Tip, v In) (
 		f[0], tip.end = c.Open, int(c.Left)-1
 	case !l.mean || c.End > int64(l.Size): // until then, each mean has its own divisor
 		h := l.heads.At(c.Ring)
-		tip.slots = unsafe.Slice((*uint64)(unsafe.Pointer(&l.pool.slots(h.current)[0])), h.end)
+		tip.slots = unsafe.Slice((*uint64)(unsafe.Pointer(&l.pool.slots(h.current)[0])), h.end+1)
 		*f, tip.lead = h.folds, l.lead
-		tip.start, tip.at, tip.end = int(h.at), int(h.at), int(h.end)-1
+		tip.start, tip.at, tip.end = int64(h.at), int(h.at), int(h.end)-1
 	}
 	return out, fires
 }
 
 func (l *lane[In, Out, T, O]) Settle(cell *Cell[uint64], tip *Tip) {
 	switch c, f := typed[T](cell), (*[2]T)(unsafe.Pointer(&tip.folds)); {
-	case tip.at == tip.start:
+	case int64(tip.at) == tip.start:
 	case l.eachFires():
 		h := l.heads.At(c.Ring)
 		h.folds, h.at = *f, int32(tip.at)
-		c.End += int64(tip.at - tip.start)
+		c.End += int64(tip.at) - tip.start
 	default:
 		c.Open, c.Left = f[0], c.Left-uint32(tip.at)
 	}

@@ -42,9 +42,14 @@ func (m *merger[In, Acc, Out]) reset(slots []Acc) {
 }
 
 func (m *merger[In, Acc, Out]) scan(slots []Acc, later *Acc, folds *[2]Acc) {
-	if later != nil {
+	switch {
+	case m.single:
+		m.ops.Reset(&folds[running])
+		m.ops.Reset(&slots[len(slots)-1])
+		slots = slots[:len(slots)-1]
+	case later != nil:
 		m.ops.Set(&slots[len(slots)-1], later)
-	} else {
+	default:
 		m.ops.Reset(&slots[len(slots)-1])
 		m.ops.Set(&folds[running], &folds[filled])
 		m.ops.Reset(&folds[filled])
@@ -92,7 +97,10 @@ func (m *merger[In, Acc, Out]) slides(dst []Out, c *Cell[Acc], values []In) {
 	}
 	for h, windows := m.slider.head(c), m.windows; len(panes) > 0; {
 		n, slots := min(len(panes), int(h.end-h.at)), m.pool.slots(h.current)[h.at:]
-		bulk.Slide(windows[:n], slots[m.lead:][:n], slots[:n], panes[:n], &h.folds)
+		bulk.Slide(windows[:n], slots[m.lead:][:n], slots[:n], panes[:n], &h.folds[running])
+		if !m.single {
+			bulk.Fold(&h.folds[filled], panes[:n])
+		}
 		windows, panes = windows[n:], panes[n:]
 		if h.at += int32(n); h.at == h.end {
 			m.advance(h)
@@ -144,17 +152,19 @@ func (m *merger[In, Acc, Out]) Scatter(dst []Firing[Out], cells []*Cell[Acc], va
 func (m *merger[In, Acc, Out]) closePane(c *Cell[Acc]) (fires bool) {
 	ops := m.ops
 	if fires = nextPane(&m.geometry, c); m.perWindow == 1 {
-		m.out[0] = ops.Result(&c.Open)
+		ops.WriteResult(&m.out[0], &c.Open)
 		ops.Reset(&c.Open)
 		return true
 	}
 	h := m.slider.head(c)
 	ops.Merge(&h.folds[running], &c.Open)
-	ops.Merge(&h.folds[filled], &c.Open)
+	if !m.single {
+		ops.Merge(&h.folds[filled], &c.Open)
+	}
 	slots := m.pool.slots(h.current)[h.at:]
 	if suffix := &slots[m.lead]; fires { // no later window reads it, so it can take the result
 		ops.Merge(suffix, &h.folds[running])
-		m.out[0] = ops.Result(suffix)
+		ops.WriteResult(&m.out[0], suffix)
 		ops.Release(suffix)
 	}
 	ops.Set(&slots[0], &c.Open)

@@ -55,6 +55,9 @@ func (p *pool[T]) slots(chunk uint32) []T {
 	return p.pages[i>>p.shift][i&(1<<p.shift-1)*p.stride:][:p.stride]
 }
 
+// large reports whether the pool is too large for the nearer caches.
+func (p *pool[T]) large() bool { return len(p.pages) > 16 }
+
 func (p *pool[T]) next(chunk uint32) uint32 { return p.links.At(chunk).next }
 func (p *pool[T]) prev(chunk uint32) uint32 { return p.links.At(chunk).prev }
 

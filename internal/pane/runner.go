@@ -46,7 +46,9 @@ func (r *runner[T, O]) reset(slots []T) {
 }
 
 func (r *runner[T, O]) scan(slots []T, later *T, folds *[2]T) {
-	if later == nil {
+	if r.single {
+		later, folds[running], folds[filled] = &r.identity, r.identity, r.identity
+	} else if later == nil {
 		later, folds[running], folds[filled] = &r.identity, folds[filled], r.identity
 	}
 	n := len(slots) - 1
@@ -190,8 +192,8 @@ func (r *runner[T, O]) slideWindows(dst []T, h *head[T], panes []T) {
 
 // slide sets dst to the windows that end with each pane.
 func (r *runner[T, O]) slide(dst []T, h *head[T], panes []T) {
-	if r.half < 2*fewValues && r.paired(h) {
-		r.slidePair(dst, h, panes)
+	if r.single && r.half < 3*fewValues {
+		r.slideShort(dst, h, panes)
 		return
 	}
 	for len(panes) > 0 {

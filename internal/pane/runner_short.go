@@ -31,23 +31,17 @@ func (r *runner[T, O]) walk(dst []T, c *Cell[T], values []T) []T {
 	return dst
 }
 
-// slidePair is slide for a ring of two short chunks.
-func (r *runner[T, O]) slidePair(dst []T, h *head[T], panes []T) {
-	slots, other := r.pool.slots(h.current)[:r.half+1], r.pool.slots(h.scanned)[:r.half+1]
-	a, b, at, lead, dst := h.folds[running], h.folds[filled], int(h.at), r.lead, dst[:len(panes)]
+// slideShort is slide for a short single ring.
+func (r *runner[T, O]) slideShort(dst []T, h *head[T], panes []T) {
+	slots := r.pool.slots(h.current)[:r.half+1]
+	rest, at, lead, dst := h.folds[running], int(h.at), r.lead, dst[:len(panes)]
 	for i, pane := range panes {
-		a, b = kernel.Combine[O](a, pane), kernel.Combine[O](b, pane)
-		dst[i], slots[at] = kernel.Combine[O](slots[at+lead], a), pane
-		if at++; at < len(slots)-1 {
-			continue
+		rest = kernel.Combine[O](rest, pane)
+		dst[i], slots[at] = kernel.Combine[O](slots[at+lead], rest), pane
+		if at++; at == len(slots)-1 {
+			kernel.Suffix[O](slots[:at-1], pane)
+			rest, at = r.identity, 0
 		}
-		for at--; at > 0; at-- {
-			pane = kernel.Combine[O](slots[at-1], pane)
-			slots[at-1] = pane
-		}
-		slots[len(slots)-1] = r.identity
-		a, b, slots, other = b, r.identity, other, slots
-		h.current, h.scanned = h.scanned, h.current
 	}
-	h.folds[running], h.folds[filled], h.at = a, b, int32(at)
+	h.folds[running], h.at = rest, int32(at)
 }

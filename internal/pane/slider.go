@@ -24,8 +24,13 @@ const (
 // half is turned from panes into suffixes, last chunk first.
 //
 // A chunk has a spare slot after its last, for the fold of the chunks after it.
+//
+// A window that fits one chunk has a single ring: just one such half, of W slots,
+// which is turned into suffixes whenever it is full.
 type slider[Acc any] struct {
 	arithmetic[Acc]
+	panes  int // W
+	single bool
 	half   int
 	lead   int // a result reads this far past the slot that is filled: 1 if W is even
 	chunk  int // slots in each chunk but a half's last
@@ -57,16 +62,19 @@ type head[Acc any] struct {
 
 const (
 	running = iota // the other half, and what is filled of this one
-	filled         // only the latter
+	filled         // only the latter; a single ring does not use it
 )
 
 func newSlider[Acc any](panes int, a arithmetic[Acc]) slider[Acc] {
-	s := slider[Acc]{arithmetic: a, half: max(1, panes/2), lead: 1 - panes%2}
+	s := slider[Acc]{arithmetic: a, panes: panes, lead: 1 - panes%2}
 	s.cut(grownChunk, 1)
 	return s
 }
 
 func (s *slider[Acc]) cut(chunk, spare int) {
+	if s.single, s.half = s.panes <= chunk, max(1, s.panes/2); s.single {
+		s.half *= 2
+	}
 	s.chunk = min(chunk, s.half)
 	s.chunks = (s.half + s.chunk - 1) / s.chunk
 	s.pool = newPool[Acc](s.chunk + spare)
@@ -78,6 +86,9 @@ func (s *slider[Acc]) reserve() error {
 		s.cut(distantChunk, spare)
 	}
 	s.heads.Reach(1)
+	if s.single {
+		return s.pool.reserve(1)
+	}
 	return s.pool.reserve(2 * s.chunks)
 }
 
@@ -104,14 +115,11 @@ func (s *slider[Acc]) fresh(after uint32) uint32 {
 	return chunk
 }
 
-// paired reports whether the ring is just two chunks: current and scanned.
-func (s *slider[Acc]) paired(h *head[Acc]) bool { return s.chunks == 1 && h.turns == 2 }
-
 // advance leaves a full chunk for the next.
 func (s *slider[Acc]) advance(h *head[Acc]) {
 	left := h.current
-	if s.paired(h) {
-		h.current, h.scanned, h.at = h.scanned, left, 0
+	if s.single {
+		h.at = 0
 		s.scan(s.pool.slots(left)[:s.half+1], nil, &h.folds)
 		return
 	}
@@ -196,7 +204,7 @@ func (s *slider[Acc]) load(r *snapshot.Reader, codec *snapshot.Codec[Acc], g *ge
 	seek(g, c, readSeen(r))
 	codec.Read(r, &c.Open)
 	place := r.Uint()
-	if half := uint64(s.half); place > 3*half || min(place, 2*half) > uint64(r.Remaining()) {
+	if half := uint64(s.half); place > 3*half || s.single && place > half || min(place, 2*half) > uint64(r.Remaining()) {
 		r.Damaged("place %d is outside the ring", place)
 	}
 	if r.Err() != nil || place == 0 {

@@ -95,17 +95,17 @@ func (p *Panes[In, Acc, Out]) spill(l *line) {
 	l.queue = queue{}
 }
 
-// Slide pushes newest unless it is nil, takes the result of the panes before end if
-// there are any, and drops those before keep. It also returns the time of the
+// Slide pushes newest unless it is nil, sets out to the result of the panes before
+// end if there are any, and drops those before keep. It also returns the time of the
 // oldest pane left. If that is None, the line is gone.
-func (p *Panes[In, Acc, Out]) Slide(id Line, time int64, newest *Acc, end, keep int64) (out Out, ok bool, oldest int64) {
+func (p *Panes[In, Acc, Out]) Slide(out *Out, id Line, time int64, newest *Acc, end, keep int64) (ok bool, oldest int64) {
 	l := p.lines.At(id)
 	if l.tree != 0 || l.len == l.size {
 		if newest != nil {
 			p.Push(id, time, newest)
 		}
 		if newest = nil; l.tree != 0 {
-			return p.slideTree(id, l, end, keep)
+			return p.slideTree(out, id, l, end, keep)
 		}
 	}
 	slots := p.blocks.slots(l.block)
@@ -120,23 +120,23 @@ func (p *Panes[In, Acc, Out]) Slide(id Line, time int64, newest *Acc, end, keep 
 		p.ops.Merge(total, back)
 	}
 	if oldest = pop(&l.queue, slots, keep); total != nil {
-		out, ok = p.ops.Result(total), true
+		p.ops.WriteResult(out, total)
 	}
 	if l.len <= l.size/8 {
 		p.shrink(id, l)
 	}
-	return out, ok, oldest
+	return total != nil, oldest
 }
 
-func (p *Panes[In, Acc, Out]) slideTree(id Line, l *line, end, keep int64) (out Out, ok bool, oldest int64) {
-	out, ok = p.read(l, end, end, nil)
+func (p *Panes[In, Acc, Out]) slideTree(out *Out, id Line, l *line, end, keep int64) (ok bool, oldest int64) {
+	*out, ok = p.read(l, end, end, nil)
 	if n := p.trees.dropBefore(&l.tree, keep); n != nil {
-		return out, ok, n.Time
+		return ok, n.Time
 	}
 	if oldest = pop(&l.queue, p.blocks.slots(l.block), keep); l.len == 0 {
 		p.shrink(id, l)
 	}
-	return out, ok, oldest
+	return ok, oldest
 }
 
 // shrink halves a queue, or ends its line if it is empty.
