@@ -1,120 +1,20 @@
 package aggregate
 
-import (
-	"unsafe"
+// These loops help an aggregator be a fold.Bulk, if its zero accumulator is empty and
+// fits in four registers. Each is small enough to be inlined, and its merge with it.
 
-	"github.com/sash/sash/internal/kernel"
-)
-
-// These methods make Stats a fold.Bulk, and a Field as quick a one as what it wraps.
-
-// tally is a Tally by its true types. It is too large for Go to keep in
-// registers as a whole, so the loops take it in three parts.
-type tally[T kernel.Lane] struct {
-	count    int64
-	of       folds[T]
-	floatSum float64
-}
-
-type folds[T kernel.Lane] struct{ sum, min, max T }
-
-func (f folds[T]) merge(g folds[T]) folds[T] {
-	return folds[T]{f.sum + g.sum, min(f.min, g.min), max(f.max, g.max)}
-}
-
-func asTally[T kernel.Lane](acc *Tally) *tally[T] { return (*tally[T])(unsafe.Pointer(acc)) }
-
-func tallies[T kernel.Lane](accs []Tally) []tally[T] {
-	return unsafe.Slice((*tally[T])(unsafe.Pointer(unsafe.SliceData(accs))), len(accs))
-}
-
-func (s *stats[In, Out, T]) Panes(dst []Tally, step int, values []In, width, stride int) {
-	panes := tallies[T](dst)
-	if step == 1 && stride == 1 {
-		for i, v := range values[:len(panes)] {
-			p := &panes[i]
-			p.count, p.of, p.floatSum = 1, folds[T]{0 + T(v), T(v), T(v)}, 0+float64(v)
-		}
-		return
+func slideBy[A any](dst, old, ring, panes []A, rest A, merge func(A, A) A) A {
+	for i, pane := range panes {
+		rest = merge(rest, pane)
+		dst[i], ring[i] = merge(old[i], rest), pane
 	}
-	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
-		if width >= 2*shortRun {
-			s.Init(&dst[i])
-			s.Add(&dst[i], values[at:at+width])
-			continue
-		}
-		v := T(values[at])
-		of, floatSum := folds[T]{0 + v, v, v}, 0+float64(v) // adding to zero turns −0 into +0
-		for _, v := range values[at+1 : at+width] {
-			of, floatSum = of.merge(folds[T]{T(v), T(v), T(v)}), floatSum+float64(v)
-		}
-		p := &panes[i]
-		p.count, p.of, p.floatSum = int64(width), of, floatSum
-	}
+	return rest
 }
 
-func (*stats[In, Out, T]) Slide(dst, old, ring, panes []Tally, running *Tally) {
-	windows, suffixes, all, r := tallies[T](dst[:len(panes)]), tallies[T](old[:len(panes)]), tallies[T](panes), asTally[T](running)
-	count, of, floatSum := r.count, r.of, r.floatSum
-	for i := range all {
-		p, w, suffix := &all[i], &windows[i], &suffixes[i]
-		count, of, floatSum = count+p.count, of.merge(p.of), floatSum+p.floatSum
-		w.count, w.of, w.floatSum = suffix.count+count, suffix.of.merge(of), suffix.floatSum+floatSum
+func suffixBy[A any](accs []A, merge func(A, A) A) {
+	var rest A
+	for i := len(accs) - 1; i >= 0; i-- {
+		rest = merge(accs[i], rest)
+		accs[i] = rest
 	}
-	r.count, r.of, r.floatSum = count, of, floatSum
-	copy(ring, panes)
-}
-
-func (*stats[In, Out, T]) Fold(acc *Tally, panes []Tally) {
-	all, t := tallies[T](panes), asTally[T](acc)
-	count, of, floatSum := t.count, t.of, t.floatSum
-	for i := range all {
-		count, of, floatSum = count+all[i].count, of.merge(all[i].of), floatSum+all[i].floatSum
-	}
-	t.count, t.of, t.floatSum = count, of, floatSum
-}
-
-func (*stats[In, Out, T]) Suffix(accs []Tally) {
-	all := tallies[T](accs)
-	last := &all[len(all)-1]
-	count, of, floatSum := last.count, last.of, last.floatSum
-	for i := len(all) - 2; i >= 0; i-- {
-		t := &all[i]
-		count, of, floatSum = t.count+count, t.of.merge(of), t.floatSum+floatSum
-		t.count, t.of, t.floatSum = count, of, floatSum
-	}
-}
-
-func (s *stats[In, Out, T]) Results(dst []Summary[Out], accs []Tally, step int) {
-	for i := range dst {
-		s.WriteResult(&dst[i], &accs[i*step])
-	}
-}
-
-func (f *mergingField[In, Part, Acc, Out]) Panes(dst []Acc, step int, values []In, width, stride int) {
-	if stride > stagedValues/2 {
-		for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
-			f.ops.Reset(&dst[i])
-			f.Add(&dst[i], values[at:at+width])
-		}
-		return
-	}
-	for most := stagedValues / stride; len(dst) > 0; {
-		panes := min(most, (len(dst)+step-1)/step)
-		n := min(len(dst), panes*step)
-		f.project(values[:(panes-1)*stride+width], func(parts []Part) { f.ops.Bulk.Panes(dst[:n], step, parts, width, stride) })
-		dst, values = dst[n:], values[min(len(values), panes*stride):]
-	}
-}
-
-func (f *mergingField[In, Part, Acc, Out]) Slide(dst, old, ring, panes []Acc, running *Acc) {
-	f.ops.Bulk.Slide(dst, old, ring, panes, running)
-}
-
-func (f *mergingField[In, Part, Acc, Out]) Fold(acc *Acc, panes []Acc) { f.ops.Bulk.Fold(acc, panes) }
-
-func (f *mergingField[In, Part, Acc, Out]) Suffix(accs []Acc) { f.ops.Bulk.Suffix(accs) }
-
-func (f *mergingField[In, Part, Acc, Out]) Results(dst []Out, accs []Acc, step int) {
-	f.ops.Bulk.Results(dst, accs, step)
 }

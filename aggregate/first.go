@@ -56,25 +56,14 @@ func (*holder[P, T]) Panes(dst []Held[T], step int, values []T, width, stride in
 }
 
 func (*holder[P, T]) Slide(dst, old, ring, panes []Held[T], running *Held[T]) {
-	rest := *running
-	for i, pane := range panes {
-		rest = either[P](rest, pane)
-		dst[i], ring[i] = either[P](old[i], rest), pane
-	}
-	*running = rest
+	*running = slideBy(dst, old, ring, panes, *running, either[P, T])
 }
 
 func (*holder[P, T]) Fold(acc *Held[T], panes []Held[T]) {
 	*acc = either[P](*acc, either[P](panes[0], panes[len(panes)-1]))
 }
 
-func (*holder[P, T]) Suffix(accs []Held[T]) {
-	var rest Held[T]
-	for i := len(accs) - 1; i >= 0; i-- {
-		rest = either[P](accs[i], rest)
-		accs[i] = rest
-	}
-}
+func (*holder[P, T]) Suffix(accs []Held[T]) { suffixBy(accs, either[P, T]) }
 
 func (*holder[P, T]) Results(dst []T, accs []Held[T], step int) {
 	for i := range dst {

@@ -26,6 +26,7 @@ type Multiset[T comparable] struct {
 type entryIndex[T comparable] struct {
 	hasher *keyhash.Hasher[T]
 	slots  []slot // empty unless it covers every entry; at most half full
+	held   int    // entries at the last reset: the next window is likely as large
 }
 
 type slot struct {
@@ -48,17 +49,18 @@ func (x *entryIndex[T]) hash(v T) uint32 {
 func (m *Multiset[T]) isIndexed() bool { return m.index != nil && len(m.index.slots) > 0 }
 
 func (m *Multiset[T]) reset() {
-	clear(m.Entries)
-	if m.Entries = m.Entries[:0]; m.index != nil {
-		m.index.slots = m.index.slots[:0]
+	if m.index != nil {
+		m.index.slots, m.index.held = m.index.slots[:0], len(m.Entries)
 	}
+	clear(m.Entries)
+	m.Entries = m.Entries[:0]
 }
 
 func (m *Multiset[T]) reindex(hasher *keyhash.Hasher[T]) {
 	if m.index == nil {
 		m.index = &entryIndex[T]{hasher: hasher}
 	}
-	x, size := m.index, max(64, 2<<bits.Len(uint(len(m.Entries))))
+	x, size := m.index, max(64, 2<<bits.Len(uint(max(len(m.Entries), m.index.held))))
 	x.slots = slices.Grow(x.slots[:0], size)[:size]
 	clear(x.slots)
 	for i := range m.Entries {

@@ -13,9 +13,9 @@ import (
 // takes 4 bytes a value for up to 64 values, and from then on 512 bytes for
 // each power of two that holds one. The zero Sketch is empty.
 type Sketch struct {
-	count uint64
-	few   []quantile.Bucket // every value's, or else none and table has them
-	table *quantile.Table
+	count  uint64
+	few    []quantile.Bucket // every value's, or else none and table has them
+	table  *quantile.Table
 }
 
 const fewBuckets = 64
@@ -47,15 +47,41 @@ func (s *Sketch) addOne(b quantile.Bucket) {
 	if s.listHasRoom(1) {
 		s.few = append(s.few, b)
 	} else {
-		*s.dense().Count(b)++
+		s.dense().Adjust(b, 1)
 	}
 	s.count++
 }
 
+// sort inserts each value that is out of order. Where it belongs is a toss-up, so no
+// branch asks.
+func (s *Sketch) sort() {
+	few := s.few
+	for n := 1; n < len(few); n++ {
+		carried := few[n]
+		if carried >= few[n-1] {
+			continue
+		}
+		for i, b := range few[:n] {
+			few[i], carried = min(b, carried), max(b, carried)
+		}
+		few[n] = carried
+	}
+}
+
 func (s *Sketch) remove(b quantile.Bucket) {
-	if n := s.dense().Count(b); *n > 0 {
-		*n--
-		s.count--
+	const shortList = 16 // a longer one is slower to keep in order than a table
+	if s.isDense() || s.count > shortList {
+		s.count += uint64(s.dense().Adjust(b, -1))
+		return
+	}
+	s.sort()
+	few := s.few
+	for i := 1; i < len(few); i++ {
+		before := (few[i-1] - b) >> 31
+		few[i-1] = few[i-1]&before | few[i]&^before
+	}
+	if n := len(few) - 1; n >= 0 {
+		s.few, s.count = few[:n], uint64(n)
 	}
 }
 
@@ -83,7 +109,7 @@ func (s *Sketch) Quantile(q float64) float64 {
 	if s.isDense() {
 		return s.table.Select(rank, s.count).Value()
 	}
-	slices.Sort(s.few)
+	s.sort()
 	if s.few[len(s.few)-1] == quantile.NaN {
 		return math.NaN()
 	}
@@ -129,7 +155,7 @@ func (s *Sketch) UnmarshalBinary(data []byte) error {
 			return errSketch
 		}
 		if data = data[i+j:]; s.count+n > fewBuckets {
-			*s.dense().Count(quantile.Bucket(b)) += n
+			s.dense().Adjust(quantile.Bucket(b), int64(n))
 			s.count += n
 			continue
 		}

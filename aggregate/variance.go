@@ -111,19 +111,20 @@ func momentsOf[T kernel.Lane, In Number](values []In) Moments {
 	return m
 }
 
-func (*spread[In, T]) Merge(acc, later *Moments) {
-	if later.Count == 0 {
-		return
+func (*spread[In, T]) Merge(acc, later *Moments) { *acc = pooled[T](*acc, *later) }
+
+// pooled returns the moments of two runs together.
+func pooled[T kernel.Lane](a, b Moments) Moments {
+	switch {
+	case b.Count == 0:
+		return a
+	case a.Count == 0:
+		return b
 	}
-	if acc.Count == 0 {
-		*acc = *later
-		return
-	}
-	share := float64(later.Count) / float64(acc.Count+later.Count)
-	d := distance(*as[T](&later.Origin), *as[T](&acc.Origin)) + (later.Mean - acc.Mean)
-	acc.Mean += d * share
-	acc.Squares += later.Squares + d*d*share*float64(acc.Count)
-	acc.Count += later.Count
+	from, to := a.Origin, b.Origin // copies, since a struct whose address is taken leaves the registers
+	share := float64(b.Count) / float64(a.Count+b.Count)
+	d := distance(*(*T)(unsafe.Pointer(&to)), *(*T)(unsafe.Pointer(&from))) + (b.Mean - a.Mean)
+	return Moments{a.Count + b.Count, a.Origin, a.Mean + d*share, a.Squares + (b.Squares + d*d*share*float64(a.Count))}
 }
 
 func (s *spread[In, T]) Result(acc *Moments) float64 {
@@ -141,5 +142,39 @@ func (*spread[In, T]) Scatter(accs []*Moments, values []In) {
 	values = values[:len(accs)]
 	for i, acc := range accs {
 		include(acc, T(values[i]))
+	}
+}
+
+// The rest makes spread a fold.Bulk.
+
+func (s *spread[In, T]) Panes(dst []Moments, step int, values []In, width, stride int) {
+	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
+		v, pane := T(values[at]), &dst[i]
+		if *pane = (Moments{}); width > 1 {
+			s.Add(pane, values[at:at+width])
+			continue
+		}
+		nan := distance(v, v) // or 0, if v is finite
+		*as[T](&pane.Origin), pane.Count, pane.Mean, pane.Squares = v, 1, nan, nan
+	}
+}
+
+func (*spread[In, T]) Slide(dst, old, ring, panes []Moments, running *Moments) {
+	*running = slideBy(dst, old, ring, panes, *running, pooled[T])
+}
+
+func (*spread[In, T]) Fold(acc *Moments, panes []Moments) {
+	total := *acc
+	for _, pane := range panes {
+		total = pooled[T](total, pane)
+	}
+	*acc = total
+}
+
+func (*spread[In, T]) Suffix(accs []Moments) { suffixBy(accs, pooled[T]) }
+
+func (s *spread[In, T]) Results(dst []float64, accs []Moments, step int) {
+	for i := range dst {
+		dst[i] = s.Result(&accs[i*step])
 	}
 }

@@ -64,9 +64,10 @@ func New[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) Counter[In,
 // pane's slot holds a suffix of the window, so sets would take size² memory, and
 // sketches kilobytes an event. The limits are part of the snapshot format.
 func keepsEvents[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) bool {
-	const fewPanes, manyPanes, shortSlide = 4, 32, 256
+	const fewPanes, manyPanes, shortSlide, tinySize = 4, 32, 256, 16
 	panes, isCounts := shape.Size/shape.Slide, ops.Traits.Retracts && !fold.PointerFree[Acc]()
-	return ops.Traits.Unbounded && panes > manyPanes || isCounts && panes > fewPanes && shape.Slide <= shortSlide
+	overlapsMuch := panes > fewPanes && shape.Slide <= shortSlide || panes > 1 && shape.Size <= tinySize
+	return ops.Traits.Unbounded && panes > manyPanes || isCounts && overlapsMuch
 }
 
 // LaneSource is a built-in aggregator that is one operator over numbers. Its

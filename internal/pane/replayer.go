@@ -7,8 +7,8 @@ import (
 
 // replayer is the Counter for sliding windows that keep their events.
 // A key's ring holds its last Size events, the n-th at n mod Size, and Cell.Ring
-// is the chunk of the newest. If the aggregator retracts, Cell.Open holds the next
-// window due, as far as it has filled. Otherwise each result is a replay.
+// is the chunk of the newest. If the aggregator retracts, Cell.Open holds the
+// events of the ring. Otherwise each result is a replay.
 type replayer[In, Acc, Out any] struct {
 	geometry // of a window one slide long, whose panes end where this one fires
 	size     int
@@ -17,6 +17,7 @@ type replayer[In, Acc, Out any] struct {
 	drop     func([]In)
 	codec    *snapshot.Codec[In]
 	scratch  Acc
+	out      [1]Out // a single result is staged here, since a local would escape
 }
 
 func newReplayer[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) *replayer[In, Acc, Out] {
@@ -37,11 +38,29 @@ func (p *replayer[In, Acc, Out]) Start(c *Cell[Acc]) {
 }
 
 func (p *replayer[In, Acc, Out]) Run(dst []Out, c *Cell[Acc], values []In) []Out {
-	for len(values) > 0 {
-		var out Out
-		var fired bool
-		if values, out, fired = p.fill(c, values); fired {
-			dst = append(dst, out)
+	for ops := p.ops; len(values) > 0; {
+		full := c.Seen() >= int64(p.size)
+		for room := p.room(c, c.Seen(), !full); len(room) > 0 && len(values) > 0; {
+			n := min(len(room), len(values), int(c.Left))
+			if ops.Traits.Retracts {
+				if full {
+					ops.Retract(&c.Open, room[:n:n])
+				}
+				ops.Add(&c.Open, values[:n:n])
+			}
+			if room[0] = values[0]; n > 1 {
+				copy(room[1:], values[1:n])
+			}
+			room, values = room[n:], values[n:]
+			if c.Left -= uint32(n); c.Left > 0 {
+				continue
+			}
+			if dst = extend(dst, 1); ops.Traits.Retracts {
+				ops.WriteResult(&dst[len(dst)-1], &c.Open)
+			} else {
+				dst[len(dst)-1] = p.Next(c)
+			}
+			nextPane(&p.geometry, c)
 		}
 	}
 	return dst
@@ -49,53 +68,44 @@ func (p *replayer[In, Acc, Out]) Run(dst []Out, c *Cell[Acc], values []In) []Out
 
 func (p *replayer[In, Acc, Out]) Scatter(dst []Firing[Out], cells []*Cell[Acc], values []In) []Firing[Out] {
 	for i, c := range cells {
-		if _, out, fired := p.fill(c, values[i:i+1]); fired {
-			dst = append(dst, Firing[Out]{i, c.Seen(), out})
+		if len(p.Run(p.out[:0], c, values[i:i+1])) > 0 {
+			dst = append(dst, Firing[Out]{i, c.Seen(), p.out[0]})
 		}
 	}
+	clear(p.out[:])
 	return dst
-}
-
-// fill stores values up to the end of a chunk or a slide, and returns the rest.
-func (p *replayer[In, Acc, Out]) fill(c *Cell[Acc], values []In) (rest []In, out Out, fired bool) {
-	n := copy(p.room(c, c.Seen(), c.Seen() < int64(p.size)), values[:min(len(values), int(c.Left))])
-	if p.ops.Traits.Retracts {
-		p.ops.Add(&c.Open, values[:n:n])
-	}
-	if c.Left -= uint32(n); c.Left > 0 {
-		return values[n:], out, false
-	}
-	if out = p.Next(c); p.ops.Traits.Retracts {
-		p.each(c, 0, c.End+int64(p.Slide-p.size), func(run []In) { p.ops.Retract(&c.Open, run) })
-	}
-	return values[n:], out, nextPane(&p.geometry, c)
 }
 
 // room returns the slots from a position to the end of its chunk, and moves the
 // cell to that chunk.
 func (p *replayer[In, Acc, Out]) room(c *Cell[Acc], position int64, growing bool) []In {
-	if at := int(position % int64(p.size)); at%p.pool.stride == 0 && growing {
+	from, to := p.span(position)
+	if from == 0 && growing {
 		c.Ring = p.pool.extend(c.Ring)
-	} else if at%p.pool.stride == 0 {
+	} else if from == 0 {
 		c.Ring = p.pool.next(c.Ring)
 	}
-	return p.from(c.Ring, position)
+	return p.pool.slots(c.Ring)[from:to]
 }
 
-func (p *replayer[In, Acc, Out]) from(chunk uint32, position int64) []In {
+// span returns the slot of a position in its chunk, and the end of that chunk.
+func (p *replayer[In, Acc, Out]) span(position int64) (from, to int) {
 	at := int(position % int64(p.size))
-	offset := at % p.pool.stride
-	return p.pool.slots(chunk)[offset:min(p.pool.stride, offset+p.size-at)]
+	if from = at; at >= p.pool.stride {
+		from %= p.pool.stride
+	}
+	return from, min(p.pool.stride, from+p.size-at)
 }
 
 // each visits, in runs, the key's events from position first up to end.
 func (p *replayer[In, Acc, Out]) each(c *Cell[Acc], first, end int64, visit func([]In)) {
 	position, chunk := max(0, c.Seen()-int64(p.size)), c.Ring
-	if position%int64(p.size)%int64(p.pool.stride) == 0 {
+	if from, _ := p.span(position); from == 0 {
 		chunk = p.pool.next(chunk)
 	}
 	for ; position < end; chunk = p.pool.next(chunk) {
-		run := p.from(chunk, position)
+		from, to := p.span(position)
+		run := p.pool.slots(chunk)[from:to]
 		run = run[:min(int64(len(run)), end-position)]
 		if skip := max(0, first-position); skip < int64(len(run)) {
 			visit(run[skip:len(run):len(run)])
@@ -104,17 +114,21 @@ func (p *replayer[In, Acc, Out]) each(c *Cell[Acc], first, end int64, visit func
 	}
 }
 
-// replay adds to acc the events of the next window due.
-func (p *replayer[In, Acc, Out]) replay(acc *Acc, c *Cell[Acc]) {
-	p.each(c, c.End-int64(p.size), c.Seen(), func(run []In) { p.ops.Add(acc, run) })
+// replay adds to acc the key's events from position first up to end.
+func (p *replayer[In, Acc, Out]) replay(acc *Acc, c *Cell[Acc], first, end int64) {
+	p.each(c, first, end, func(run []In) { p.ops.Add(acc, run) })
 }
 
-func (p *replayer[In, Acc, Out]) Next(c *Cell[Acc]) Out {
-	if p.ops.Traits.Retracts {
-		return p.ops.Result(&c.Open)
+func (p *replayer[In, Acc, Out]) Next(c *Cell[Acc]) (out Out) {
+	start := c.End - int64(p.size)
+	if p.ops.Traits.Retracts { // the events before the window step out for a moment
+		p.each(c, 0, start, func(run []In) { p.ops.Retract(&c.Open, run) })
+		out = p.ops.Result(&c.Open)
+		p.replay(&c.Open, c, 0, start)
+		return out
 	}
-	p.replay(&p.scratch, c)
-	out := p.ops.Result(&p.scratch)
+	p.replay(&p.scratch, c, start, c.Seen())
+	out = p.ops.Result(&p.scratch)
 	p.ops.Reset(&p.scratch)
 	return out
 }
@@ -167,6 +181,6 @@ func (p *replayer[In, Acc, Out]) Load(r *snapshot.Reader, c *Cell[Acc]) {
 		p.codec.Read(r, &p.room(c, position, false)[0])
 	}
 	if seek(&p.geometry, c, seen); p.ops.Traits.Retracts && seen > 0 {
-		p.replay(&c.Open, c)
+		p.replay(&c.Open, c, 0, seen)
 	}
 }

@@ -30,6 +30,7 @@ func Add[T kernel.Number](t *Table, values []T) {
 
 func (t *Table) addFloats(values []float64) {
 	var places [runLen]int32
+	t.isNear = false
 	for len(values) > 0 { // slices.Chunk would move the callers' arrays to the heap
 		run := values[:min(len(values), runLen)]
 		values = values[len(run):]
@@ -72,13 +73,13 @@ func increment(counts []uint64, places []int32) {
 // AddBuckets counts each of buckets.
 func (t *Table) AddBuckets(buckets []Bucket) {
 	for _, b := range buckets {
-		*t.Count(b)++
+		t.Adjust(b, 1)
 	}
 }
 
 // Merge adds the counts of other.
 func (t *Table) Merge(other *Table) {
-	if len(t.pages) == 0 {
+	if t.isNear = false; len(t.pages) == 0 {
 		t.counts, t.pages, t.recent = append(t.counts, other.counts...), append(t.pages, other.pages...), other.recent
 		return
 	}

@@ -15,6 +15,11 @@ type Table struct {
 	counts []uint64 // whole pages, in the order that they were met
 	pages  []page   // by octave
 	recent [128]page
+
+	// The next Select of a sliding window is most likely close to the last.
+	last   Bucket
+	below  uint64 // the count of the buckets before last
+	isNear bool   // below is up to date
 }
 
 // page says where the counts of one power of two are. The assembly knows its layout.
@@ -42,7 +47,7 @@ func (t *Table) Reset() {
 	for _, p := range t.pages {
 		t.recent[slotOf(p.octave)] = page{}
 	}
-	t.counts, t.pages = t.counts[:0], t.pages[:0]
+	t.counts, t.pages, t.isNear = t.counts[:0], t.pages[:0], false
 }
 
 func (t *Table) page(octave int16) page {
@@ -67,13 +72,17 @@ func (t *Table) findOrAdd(octave int16) page {
 	return t.pages[i]
 }
 
-// Count returns the count of b, which is good until t next changes.
-func (t *Table) Count(b Bucket) *uint64 {
+// Adjust adds n to the count of b, which stops at 0. It returns what it added.
+func (t *Table) Adjust(b Bucket, n int64) int64 {
 	p := t.recent[slotOf(b.octave())]
 	if !p.holds(b.octave()) {
 		p = t.findOrAdd(b.octave())
 	}
-	return &t.counts[p.place(b)]
+	count := &t.counts[p.place(b)]
+	n = max(n, -int64(*count))
+	*count += uint64(n)
+	t.below += uint64(n & int64((b-t.last)>>31)) // if b is before last, which is a toss-up
+	return n
 }
 
 var sums = kernel.For[kernel.Sum, uint64]()
@@ -83,7 +92,29 @@ func (t *Table) Select(rank, total uint64) Bucket {
 	if last := t.pages[len(t.pages)-1]; last.octave == NaN.octave() && t.at(last)[NaN%PageSize] > 0 {
 		return NaN
 	}
-	i, step := 0, 1
+	if !t.isNear || !t.walk(rank) {
+		t.search(rank, total)
+	}
+	return t.last
+}
+
+// walk moves last to a rank's bucket, if that is a few steps away on the same page.
+func (t *Table) walk(rank uint64) bool {
+	const steps = 16
+	counts, j, below := t.at(t.page(t.last.octave())), int(t.last&(PageSize-1)), t.below
+	for least := max(0, j-steps); rank <= below && j > least; below -= counts[j] {
+		j--
+	}
+	for most := min(PageSize-1, j+steps); rank > below+counts[j] && j < most; j++ {
+		below += counts[j]
+	}
+	t.last, t.below = t.last&^(PageSize-1)|Bucket(j), below
+	return below < rank && rank <= below+counts[j]
+}
+
+// search sets last to a rank's bucket.
+func (t *Table) search(place, total uint64) {
+	i, step, rank := 0, 1, place
 	if rank > total/2 { // the upper quantiles are nearer the top
 		i, step, rank = len(t.pages)-1, -1, total-rank+1
 	}
@@ -97,7 +128,11 @@ func (t *Table) Select(rank, total uint64) Bucket {
 		for ; counts[j] < rank; j += step {
 			rank -= counts[j]
 		}
-		return Bucket(t.pages[i].octave)<<PageBits + Bucket(j)
+		if step < 0 {
+			rank = counts[j] - rank + 1
+		}
+		t.last, t.below, t.isNear = Bucket(t.pages[i].octave)<<PageBits+Bucket(j), place-rank, true
+		return
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -61,4 +62,21 @@ func TestEachWayToAddAPageAgrees(t *testing.T) {
 		add(&to, &from)
 		require.Equal(t, want, to)
 	}
+}
+
+func TestSelectFollowsASlidingWindow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var table Table
+		var held []Bucket
+		spread := rapid.SampledFrom([]int{3, 40, 400}).Draw(t, "spread")
+		for _, b := range rapid.SliceOfN(rapid.IntRange(-spread, spread), 1, 200).Draw(t, "buckets") {
+			table.Adjust(Bucket(b), 1)
+			if held = append(held, Bucket(b)); len(held) > 20 {
+				require.EqualValues(t, -1, table.Adjust(held[0], -1))
+				held = held[1:]
+			}
+			rank := rapid.IntRange(1, len(held)).Draw(t, "rank")
+			require.Equal(t, slices.Sorted(slices.Values(held))[rank-1], table.Select(uint64(rank), uint64(len(held))))
+		}
+	})
 }
