@@ -108,9 +108,18 @@ func worstAdd(m *match) error {
 	if got := w.AddBatch(nil, values); got[len(got)-1] != slices.Max(values[size:]) {
 		return errors.New("max gives a wrong result")
 	}
+	m.add(slowest("max", values, func(v int64) { w.Add(v) }), yardstick())
+	ring, at := make([]int64, size), 0
+	m.peers = append(m.peers, slowest("one load and store in a ring as large", values, func(v int64) {
+		keep, ring[at], at = keep+ring[at], v, (at+1)%size
+	}))
+	return nil
+}
+
+func slowest(name string, values []int64, add func(int64)) *contestant {
 	best, epoch := make([]int32, len(values)), time.Now()
-	m.add(&contestant{
-		name: "max",
+	return &contestant{
+		name: name,
 		step: func() int {
 			for i := range best {
 				best[i] = math.MaxInt32
@@ -118,15 +127,14 @@ func worstAdd(m *match) error {
 			for range 3 {
 				for i, v := range values {
 					start := time.Since(epoch)
-					w.Add(v)
+					add(v)
 					best[i] = min(best[i], int32(min(time.Since(epoch)-start, time.Second)))
 				}
 			}
 			return 3 * len(values)
 		},
 		figure: func() float64 { return float64(slices.Max(best) - clockCost(epoch)) },
-	}, yardstick())
-	return nil
+	}
 }
 
 // clockCost is the least time between two readings.

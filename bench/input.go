@@ -13,7 +13,7 @@ const (
 )
 
 // keep takes results, so that the work behind them is not optimised away.
-var keep int64 //nolint:unused // it is only ever written
+var keep int64
 
 // randomValues are whole numbers, so that float sums are exact and can be compared.
 func randomValues[T aggregate.Number](n int) []T {

@@ -19,13 +19,13 @@ import (
 )
 
 func streamRows() []row {
-	return append([]row{
+	return []row{
 		{id: "stream/pipeline", speedup: 1 / 1.5, build: topologyMatch("bare pipeline", barePipeline)},
 		{id: "stream/ro", speedup: 5, build: topologyMatch("samber/ro", roJob)},
 		{id: "stream/rill", speedup: 5, build: topologyMatch("rill", rillJob)},
 		{id: "stream/checkpoint", speedup: 0.95, build: checkpointMatch},
 		{id: "snapshot/1M", limit: 50 * time.Millisecond, build: snapshotMatch},
-	}, sourceCells()...)
+	}
 }
 
 // The job: scale each value, drop about one in eight, and sum each key's by the hundred.

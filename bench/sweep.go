@@ -9,13 +9,15 @@ import (
 // with the same interface:
 //
 //	sweep/count/AGGREGATE/SPEC/BATCH
-//	sweep/keyed/SPEC/KEYS/BATCH
+//	sweep/keyed/[FAMILY/]SPEC/KEYS/BATCH
 //	sweep/send/TIME/SPEC/KEYS/BATCH
 //	sweep/topology/SPEC/KEYS/BATCH
 //	sweep/replay/AGGREGATE/SPEC/KEYS/BATCH
 //
 // A batch of 1 goes through Add or Send.
-func sweepRows() []row { return slices.Concat(countCells(), keyedCells(), sendCells(), replayCells()) }
+func sweepRows() []row {
+	return slices.Concat(countCells(), keyedCells(), keyedFamilyCells(), sendCells(), sourceCells(), replayCells())
+}
 
 // cell returns a row of the sweep. A batch of 64 or more with a built-in
 // aggregate is to be no slower than its rival, and the rest within 10 ns.

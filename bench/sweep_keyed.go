@@ -57,25 +57,26 @@ func keyedCells() (cells []row) {
 }
 
 // traffic cycles through random keys, with times that go on.
-type traffic struct {
-	keys, values []int64
-	times        []window.Time
-	now          window.Time
+type traffic[K comparable] struct {
+	keys   []K
+	values []int64
+	times  []window.Time
+	now    window.Time
 }
 
 // trafficFor has at least a slide of events, so that firing is in each step.
-func trafficFor(spec window.Spec, distinct int) *traffic {
+func trafficFor(spec window.Spec, distinct int) *traffic[int64] {
 	_, slide := spec.Duration()
-	return newTraffic(max(cachedValues, 4*distinct, int(slide/apart)), distinct)
+	return newTraffic(max(cachedValues, 4*distinct, int(slide/apart)), distinct, intKey)
 }
 
-func newTraffic(events, distinct int) *traffic {
+func newTraffic[K comparable](events, distinct int, keyOf func(int) K) *traffic[K] {
 	n := (events + batchLen - 1) / batchLen * batchLen
-	return &traffic{keys: randomKeys(n, distinct, intKey), values: randomValues[int64](batchLen), times: make([]window.Time, batchLen)}
+	return &traffic[K]{keys: randomKeys(n, distinct, keyOf), values: randomValues[int64](batchLen), times: make([]window.Time, batchLen)}
 }
 
 // step returns a step that gives all the keys to add, so many at a time.
-func (t *traffic) step(batch int, add func(keys []int64, times []window.Time, values []int64)) func() int {
+func (t *traffic[K]) step(batch int, add func(keys []K, times []window.Time, values []int64)) func() int {
 	return func() int {
 		for at := 0; at < len(t.keys); at += batchLen {
 			keys, times := t.keys[at:], stamp(t.times, &t.now)
@@ -88,7 +89,7 @@ func (t *traffic) step(batch int, add func(keys []int64, times []window.Time, va
 }
 
 // warmUpOn opens windows, lets a silence end them, and then fills new ones.
-func (m *match) warmUpOn(spec window.Spec, distinct int, sash, rival *traffic) {
+func (m *match) warmUpOn(spec window.Spec, distinct int, sash, rival *traffic[int64]) {
 	size, _ := spec.Duration()
 	count, _ := spec.Count()
 	m.warmUp(1)
@@ -100,17 +101,23 @@ func keyedCell(spec window.Spec, distinct, batch int) func(*match) error {
 	return func(m *match) error {
 		var got, want digest
 		w := must(window.NewKeyed(spec, aggregate.Sum[int64](), func(r window.Result[int64, int64]) { got.add(r.Value) }, window.Options{Watermark: window.Lag(0)}))
-		add, each := func(keys []int64, times []window.Time, values []int64) { check(w.AddBatch(keys, times, values)) }, batch
-		if batch == 1 {
-			add, each = func(keys []int64, times []window.Time, values []int64) {
-				for i, key := range keys {
-					check(w.Add(key, times[i], values[i]))
-				}
-			}, batchLen
-		}
+		add, each := addTo(w, batch)
 		sash, rival := trafficFor(spec, distinct), trafficFor(spec, distinct)
 		m.addByHand(sash.step(each, add), rival.step(each, keyedByHand(spec, want.add)))
 		m.warmUpOn(spec, distinct, sash, rival)
 		return got.check(&want)
 	}
+}
+
+// addTo returns a function that adds events in batches of the given length, and how
+// many to give it at a time.
+func addTo[K comparable, Out any](w *window.Keyed[K, int64, Out], batch int) (add func([]K, []window.Time, []int64), each int) {
+	if batch > 1 {
+		return func(keys []K, times []window.Time, values []int64) { check(w.AddBatch(keys, times, values)) }, batch
+	}
+	return func(keys []K, times []window.Time, values []int64) {
+		for i, key := range keys {
+			check(w.Add(key, times[i], values[i]))
+		}
+	}, batchLen
 }

@@ -20,7 +20,7 @@ func largeRows() []row {
 func tenfold(spec func(events int) window.Spec) func(*match) error {
 	return func(m *match) (err error) {
 		side := func(name string, distinct int) *contestant {
-			events, emitted := newTraffic(2*distinct, distinct), false
+			events, emitted := newTraffic(2*distinct, distinct, intKey), false
 			w := must(window.NewKeyed(spec(len(events.keys)), aggregate.Sum[int64](), func(window.Result[int64, int64]) { emitted = true }, window.Options{Watermark: window.Lag(0)}))
 			m.figures["bytes per key at "+name] = heapGrowth(func() {
 				for n := range distinct {

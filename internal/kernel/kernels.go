@@ -84,7 +84,12 @@ func (k *Kernels[T]) Folds(dst, src []T, width, stride int) {
 // Convert sets dst[i] to T(src[i]).
 func Convert[T, In Number](dst []T, src []In) {
 	dst = dst[:len(src)]
-	for i := convertVectors(dst, src); i < len(src); i++ {
+	i := convertVectors(dst, src)
+	for ; i+4 <= len(src); i += 4 {
+		to, from := dst[i:i+4], src[i:i+4]
+		to[0], to[1], to[2], to[3] = T(from[0]), T(from[1]), T(from[2]), T(from[3])
+	}
+	for ; i < len(src); i++ {
 		dst[i] = T(src[i])
 	}
 }

@@ -25,12 +25,14 @@ type runner[T kernel.Lane, O kernel.Op] struct {
 	// A short window is cheaper to fold afresh than to slide: from the events,
 	// or else from their panes.
 	foldEvents, foldPanes bool
+	leastRefolded         int // values in a run, for that to outweigh its two ends
 	panes, spare          []T // scratch
 }
 
 func newRunner[T kernel.Lane, O kernel.Op](shape Shape) *runner[T, O] {
 	r := &runner[T, O]{geometry: newGeometry(shape), kernels: kernel.For[O, T](), identity: kernel.Identity[O, T]()}
 	r.slider = newSlider[T](r.perWindow, r)
+	r.leastRefolded = stretch / r.kernels.Refold()
 	r.foldPanes = r.perWindow <= r.kernels.Refold()*r.perSlide
 	r.foldEvents = r.perWindow > 1 && r.foldPanes && r.Size <= r.kernels.Refold()*r.perSlide+r.Slide
 	if r.perWindow > 1 {
@@ -84,7 +86,7 @@ func (r *runner[T, O]) closePane(c *Cell[T]) (fold T, fires bool) {
 
 // run adds values, and appends the fold of each window that they complete.
 func (r *runner[T, O]) run(dst []T, c *Cell[T], values []T) []T {
-	if !r.foldEvents || len(values)/2 < r.Size || (len(values)-2*r.Size)/fewValues < r.Slide {
+	if !r.foldEvents || len(values) < r.leastRefolded || len(values)/2 < r.Size || (len(values)-2*r.Size)/fewValues < r.Slide {
 		return r.throughRing(dst, c, values)
 	}
 	// The first windows reach back before values. A ring depends only on the
