@@ -6,8 +6,8 @@ package aggregate
 // a pipeline calls it from several goroutines. An accumulator that holds
 // pointers is never copied once in use, so it may hold a [strings.Builder].
 //
-// A sliding window over a plain Aggregator keeps its events and replays them
-// for each result. Implement [Mergeable] to have it keep partial results.
+// A sliding window or a session over a plain Aggregator keeps its events and
+// replays them for each result. Implement [Mergeable] to have it keep partial results.
 type Aggregator[In, Acc, Out any] interface {
 	// Init makes acc empty. It gets zero and used accumulators alike, should
 	// keep their capacity, and must drop the pointers of earlier values.
