@@ -14,6 +14,7 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/batch"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -37,7 +38,7 @@ func newBacklog(t *testing.T, spec string, options batch.Options) *backlog {
 	b.Pipeline, err = batch.New(mustParse(t, spec), aggregate.Sum[int64](), func(_ context.Context, results []window.Result[int, int64]) error {
 		<-released
 		for _, r := range results {
-			if r.Start > at(50) {
+			if r.Start > bubble.At(50) {
 				b.results = append(b.results, r)
 			}
 		}
@@ -49,7 +50,7 @@ func newBacklog(t *testing.T, spec string, options batch.Options) *backlog {
 		require.NoError(t, b.Send(t.Context(), key, 0))
 		synctest.Wait()
 	}
-	sleepUntil(100)
+	bubble.SleepUntil(100)
 	return b
 }
 
@@ -73,7 +74,7 @@ func (b *backlog) expect(want map[int]int64) {
 		if got[r.Key] == nil {
 			got[r.Key] = map[int]int64{}
 		}
-		got[r.Key][int(r.End.Sub(bubbleEpoch).Seconds())] += r.Value
+		got[r.Key][int(r.End.Sub(bubble.At(0)).Seconds())] += r.Value
 	}
 	require.Equal(b.t, repeat(want, backlogKeys), got)
 	requireBalanced(b.t, b.Stats())
@@ -88,7 +89,7 @@ func TestShortBatchesThatWaitTogetherKeepTheirOwnStamps(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			b := newBacklog(t, spec, batch.Options{Shards: 2})
 			for i, second := range []int{100, 107, 112} {
-				sleepUntil(second)
+				bubble.SleepUntil(second)
 				b.send(1<<i, 10) // there are far fewer parcels than batches
 			}
 			b.release()
@@ -123,16 +124,16 @@ func TestShortBatchIsRefusedWholeIfOneShardIsFull(t *testing.T) {
 
 func TestCombinedEventsCountInTheirOwnWindow(t *testing.T) {
 	for name, then := range map[string]func(*backlog){
-		"silence": func(b *backlog) { b.release(); sleepUntil(110) },
+		"silence": func(b *backlog) { b.release(); bubble.SleepUntil(110) },
 		"Close":   func(b *backlog) { b.release(); require.NoError(b.t, b.Close(b.t.Context())) },
 		"a later single event": func(b *backlog) {
-			sleepUntil(115)
+			bubble.SleepUntil(115)
 			require.NoError(b.t, b.Send(b.t.Context(), 0, 0))
 			b.release()
 			synctest.Wait()
 		},
 		"a later batch, which waits": func(b *backlog) {
-			sleepUntil(115)
+			bubble.SleepUntil(115)
 			_, err := b.SendBatch(within(b.t, time.Second), make([]int, 400), repeat(int64(1), 400))
 			if err != nil { // or else another combiner took it
 				require.ErrorIs(b.t, err, context.DeadlineExceeded)
@@ -171,14 +172,36 @@ func TestCombinedEventsReachTheShardsSoonOrByFlush(t *testing.T) {
 }
 
 func TestStuckSinkPushesBackOnSumsToo(t *testing.T) {
+	for _, between := range []time.Duration{time.Millisecond, 0} { // the clock may stand still
+		synctest.Test(t, func(t *testing.T) {
+			b := newBacklog(t, "10s", batch.Options{Shards: 1, QueueSize: 400})
+			keys, values := make([]int, 400), make([]int64, 400)
+			var err error
+			for err == nil && b.Stats().Accepted < 20_000_000 {
+				_, err = b.SendBatch(within(t, time.Millisecond), keys, values)
+				time.Sleep(between)
+			}
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+		})
+	}
+}
+
+func TestExpiredCloseCountsCombinedEventsAsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBacklog(t, "10s", batch.Options{Shards: 1, QueueSize: 400})
-		var err error
-		for err == nil {
-			_, err = b.SendBatch(within(t, time.Millisecond), make([]int, 400), make([]int64, 400))
-			time.Sleep(time.Millisecond)
+		p, err := batch.New(mustParse(t, "10s"), aggregate.Sum[int64](), func(ctx context.Context, _ []window.Result[int, int64]) error {
+			<-ctx.Done()
+			return nil
+		}, batch.Options{Shards: 2, QueueSize: 400})
+		require.NoError(t, err)
+		require.NoError(t, p.Send(t.Context(), 0, 1))
+		bubble.SleepUntil(10) // the shard of key 0 is stuck, and the other is not
+		for range 10 {
+			_, err := p.SendBatch(t.Context(), make([]int, 400), make([]int64, 400))
+			require.NoError(t, err)
 		}
-		require.ErrorIs(t, err, context.DeadlineExceeded)
+		var dropped *batch.DropError
+		require.ErrorAs(t, p.Close(within(t, time.Second)), &dropped)
+		require.EqualValues(t, 4000, dropped.Events)
 	})
 }
 

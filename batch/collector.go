@@ -56,8 +56,10 @@ func (b *combiner[K, In, Out]) collect(s *shard[K, In, Out]) {
 		}
 	}
 	if s.add(own); b.unread.Add(-1) == 0 {
+		s.combined += uint64(b.saved) // only now, since a halt may keep any shard from collecting
 		clear(b.sums.keys)
 		b.state.Store(free) // hands it back to the senders
+		s.deliver()
 	}
 }
 
@@ -73,6 +75,5 @@ func (b *combiner[K, In, Out]) seal(s *shard[K, In, Out]) {
 	if b.events < minGain*keys {
 		s.p.uncombined.Store(int32(keys / keysPerWait))
 	}
-	s.combined += uint64(b.events - keys)
-	b.events = 0
+	b.saved, b.events = b.events-keys, 0
 }

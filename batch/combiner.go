@@ -18,6 +18,9 @@ const (
 	// A combiner takes events for this long at most. Then its sender tries the
 	// shards again, which may have caught up for good.
 	combineFor = 5 * time.Millisecond
+	// maxCombinedEvents ends it too, so that senders wait for a stuck sink even if
+	// the clock stands still, as under testing/synctest.
+	maxCombinedEvents = 1 << 22
 	// maxCombinedKeys keeps a combiner in its sender's cache.
 	maxCombinedKeys = 8192
 	// A combiner with fewer than minGain events a key was not worth its cost.
@@ -46,6 +49,7 @@ type combiner[K comparable, In, Out any] struct {
 	errands []parcel[K, In, Out] // one a shard
 	until   window.Time          // it takes events stamped before this
 	sums    columns[K, In]
+	saved   int // its events, less the one that each of sums counts as
 
 	mu     sync.Mutex // guards the rest
 	table  combine.Table[K, In]
@@ -101,7 +105,7 @@ func (b *combiner[K, In, Out]) add(p *Pipeline[K, In, Out], c *chunk[K, In, Out]
 	case sealed:
 		return false
 	case open:
-		if now >= b.until || b.table.Len() >= maxCombinedKeys {
+		if now >= b.until || b.events >= maxCombinedEvents || b.table.Len() >= maxCombinedKeys {
 			return false
 		}
 	case free:

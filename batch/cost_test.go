@@ -16,6 +16,7 @@ import (
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/batch"
 	"github.com/sash/sash/internal/testkit"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -96,7 +97,7 @@ func TestWindowsThatEndTogetherArriveInBoundedChunks(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	require.NoError(t, errors.Join(p.Advance(at(0)), p.Close(ctx)))
+	require.NoError(t, errors.Join(p.Advance(bubble.At(0)), p.Close(ctx)))
 	require.Equal(t, keys, total)
 	require.Equal(t, 1024, largest)
 }

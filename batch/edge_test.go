@@ -14,6 +14,7 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/batch"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -57,7 +58,7 @@ func TestBatchThatReachesAWindowsEndClosesItThere(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, "10s", batch.Options{Time: recorded(0)})
 		r.sendAt("a", 1, "x")
-		_, err := r.SendBatchAt(t.Context(), repeat("a", 10), append([]window.Time{at(10)}, repeat(at(9), 9)...), repeat("-", 10))
+		_, err := r.SendBatchAt(t.Context(), repeat("a", 10), append([]window.Time{bubble.At(10)}, repeat(bubble.At(9), 9)...), repeat("-", 10))
 		require.NoError(t, err)
 		r.expect("a[0,10)x")
 	})
@@ -66,10 +67,10 @@ func TestBatchThatReachesAWindowsEndClosesItThere(t *testing.T) {
 func TestStampAtTheToleranceStillMovesTheWatermark(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, "10s", batch.Options{Time: batch.EventTime(0).WithTolerance(time.Minute)})
-		require.NoError(t, r.TrySendAt("a", at(60)+1, ""))
-		require.Less(t, r.Stats().Watermark, at(0))
+		require.NoError(t, r.TrySendAt("a", bubble.At(60)+1, ""))
+		require.Less(t, r.Stats().Watermark, bubble.At(0))
 		r.sendAt("a", 60, "")
-		require.Equal(t, at(0), r.Stats().Watermark)
+		require.Equal(t, bubble.At(0), r.Stats().Watermark)
 	})
 }
 
@@ -78,7 +79,7 @@ func TestWallClockOneSecondAheadIsNotFollowed(t *testing.T) {
 		r := newRig(t, "10s", batch.Options{})
 		r.wallSkew.Store(int64(time.Second))
 		r.send("a", 9, "x")
-		sleepUntil(10)
+		bubble.SleepUntil(10)
 		r.expect("a[0,10)x")
 	})
 }

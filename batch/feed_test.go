@@ -11,11 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sash/sash/batch"
+	"github.com/sash/sash/internal/testkit/bubble"
 )
 
 func (r *rig) sendBy(feed, key string, seconds int, value string) {
 	r.t.Helper()
-	require.NoError(r.t, r.feed(feed).SendAt(r.t.Context(), key, at(seconds), value))
+	require.NoError(r.t, r.feed(feed).SendAt(r.t.Context(), key, bubble.At(seconds), value))
 }
 
 func TestFeedThatReturnsAfterAllWereIdleTurnsIdleAgain(t *testing.T) {
@@ -23,16 +24,16 @@ func TestFeedThatReturnsAfterAllWereIdleTurnsIdleAgain(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, "batch:2/10s", batch.Options{Time: recorded(0), Shards: 4, Feeds: []string{"slow", "fast"}, FeedIdleTimeout: 5 * time.Second})
 			r.sendBy("slow", "a", 1, "x")
-			sleepUntil(60)
+			bubble.SleepUntil(60)
 			// These fill their windows, so their shard has nothing to wait for.
 			key := fmt.Sprint("b", i)
 			r.sendBy("slow", key, 2, "p")
 			r.sendBy("slow", key, 2, "q")
 			r.sendBy("fast", key, 50, "r")
 			r.sendBy("fast", key, 50, "s")
-			sleepUntil(64)
+			bubble.SleepUntil(64)
 			r.expect(key+"[2,12)pq", key+"[50,60)rs")
-			sleepUntil(65)
+			bubble.SleepUntil(65)
 			r.expect("a[1,11)x")
 		})
 	}
@@ -62,7 +63,7 @@ func TestSnapshotHasNoFeedAheadOfItsEvents(t *testing.T) {
 		for _, r := range []*rig{first, second} { // the second is sent what the snapshot lacks
 			r.sendBy("f", "a", 12, "z")
 			r.sendBy("f", "a", 50, "-")
-			sleepUntil(1)
+			bubble.SleepUntil(1)
 		}
 		second.expect("a[10,20)yz")
 	})

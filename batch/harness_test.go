@@ -15,20 +15,11 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/batch"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-// bubbleEpoch is where the clock starts under synctest. Tests count seconds from it.
-var bubbleEpoch = window.At(time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC))
-
-func at(seconds int) window.Time { return bubbleEpoch.Add(time.Duration(seconds) * time.Second) }
-
-func sleepUntil(seconds int) {
-	time.Sleep(time.Until(at(seconds).Time()))
-	synctest.Wait()
-}
 
 func mustParse(t require.TestingT, text string) window.Spec {
 	spec, err := window.ParseSpec(text)
@@ -78,7 +69,7 @@ func (r *rig) format(results []window.Result[string, string]) (lines []string) {
 	for _, w := range results {
 		start, end := w.Positions()
 		if r.spec.Kind() != window.KindCount {
-			start, end = int64(w.Start.Sub(bubbleEpoch).Seconds()), int64(w.End.Sub(bubbleEpoch).Seconds())
+			start, end = int64(w.Start.Sub(bubble.At(0)).Seconds()), int64(w.End.Sub(bubble.At(0)).Seconds())
 		}
 		line := fmt.Sprintf("%s[%d,%d)%s", w.Key, start, end, w.Value)
 		if w.Partial {
@@ -102,13 +93,13 @@ func (r *rig) expect(lines ...string) {
 // send sends in processing time, when the clock says seconds.
 func (r *rig) send(key string, seconds int, value string) {
 	r.t.Helper()
-	sleepUntil(seconds)
+	bubble.SleepUntil(seconds)
 	require.NoError(r.t, r.Send(r.t.Context(), key, value))
 }
 
 func (r *rig) sendAt(key string, seconds int, value string) {
 	r.t.Helper()
-	require.NoError(r.t, r.SendAt(r.t.Context(), key, at(seconds), value))
+	require.NoError(r.t, r.SendAt(r.t.Context(), key, bubble.At(seconds), value))
 }
 
 func (r *rig) feed(name string) *batch.Feed[string, string, string] {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/batch"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -127,7 +128,7 @@ func TestPanicComesBackFromEveryLaterCall(t *testing.T) {
 			r.before = func(context.Context, int) error { die(); return nil }
 			r.sendAt("a", 0, "x")
 			synctest.Wait()
-			_, batchErr := r.SendBatchAt(t.Context(), repeat("a", 20), repeat(at(0), 20), repeat("", 20))
+			_, batchErr := r.SendBatchAt(t.Context(), repeat("a", 20), repeat(bubble.At(0), 20), repeat("", 20))
 			_, snapshotErr := r.AppendSnapshot(t.Context(), nil)
 			for _, err := range []error{r.TrySendAt("b", 0, ""), batchErr, snapshotErr, r.Advance(0), r.Flush(t.Context()), r.Close(t.Context())} {
 				died, ok := errors.AsType[*batch.PanicError](err)

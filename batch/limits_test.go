@@ -12,6 +12,7 @@ import (
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/batch"
 	"github.com/sash/sash/internal/testkit"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -34,7 +35,7 @@ func TestMostShardsAndFeeds(t *testing.T) {
 			if i == 0 {
 				_, err = feed.SendBatchAt(t.Context(), all, make([]window.Time, keys), all)
 			}
-			require.NoError(t, errors.Join(err, feed.SendAt(t.Context(), 0, at(0), 0)))
+			require.NoError(t, errors.Join(err, feed.SendAt(t.Context(), 0, bubble.At(0), 0)))
 		}
 		require.NoError(t, p.Flush(t.Context()))
 		require.EqualValues(t, keys, p.Stats().Delivered)

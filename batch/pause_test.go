@@ -15,6 +15,7 @@ import (
 
 	"github.com/sash/sash/batch"
 	"github.com/sash/sash/internal/pause"
+	"github.com/sash/sash/internal/testkit/bubble"
 )
 
 // Each test holds one goroutine at a step while another runs past it. A lost
@@ -24,9 +25,9 @@ func TestSendWhileTheShardGoesToSleep(t *testing.T) {
 	for _, step := range []string{"shard read the time", "shard about to park", "shard found no work"} {
 		for name, act := range map[string]func(*rig){
 			"single":    func(r *rig) { r.sendAt("a", 10, "y") },
-			"watermark": func(r *rig) { require.NoError(r.t, r.Advance(at(10))) },
+			"watermark": func(r *rig) { require.NoError(r.t, r.Advance(bubble.At(10))) },
 			"batch": func(r *rig) {
-				_, err := r.SendBatchAt(r.t.Context(), repeat("b", 10), repeat(at(10), 10), repeat("", 10))
+				_, err := r.SendBatchAt(r.t.Context(), repeat("b", 10), repeat(bubble.At(10), 10), repeat("", 10))
 				require.NoError(r.t, err)
 			},
 		} {
@@ -56,9 +57,9 @@ func TestSenderHeldWhileItsWindowClosesIsNotLate(t *testing.T) {
 				_, err := r.SendBatch(t.Context(), repeat("a", n), repeat("", n))
 				assert.NoError(t, err)
 			}()
-			sleepUntil(11)
+			bubble.SleepUntil(11)
 			trap.Release()
-			sleepUntil(20)
+			bubble.SleepUntil(20)
 			r.expect("a[0,10)x", "a[10,20)")
 		})
 	}
@@ -108,9 +109,9 @@ func TestBatchBehindAHeldSendersBatchIsNotOvertaken(t *testing.T) {
 				r := newRig(t, "10s", batch.Options{Time: recorded(0), Shards: 1})
 				trap := pause.Set("parcel queued")
 				defer trap.Release()
-				go func() { assert.NoError(t, sendTen(t, r, "b", at(1), "")) }()
+				go func() { assert.NoError(t, sendTen(t, r, "b", bubble.At(1), "")) }()
 				<-trap.Reached
-				require.NoError(t, sendTen(t, r, "a", at(1), "x"))
+				require.NoError(t, sendTen(t, r, "a", bubble.At(1), "x"))
 				c.next(r)
 				r.expect("b[0,10)", c.want)
 			})
@@ -149,9 +150,9 @@ func TestBatchMarkedBeforeTheWatermarkRoseJoinsALaterOne(t *testing.T) {
 		r := newRig(t, "session:5s", batch.Options{Time: recorded(0), Shards: 1})
 		<-asleep.Reached
 		marked := pause.Set("chunk marked")
-		go func() { assert.NoError(t, sendTen(t, r, "late", at(1), "")) }()
+		go func() { assert.NoError(t, sendTen(t, r, "late", bubble.At(1), "")) }()
 		<-marked.Reached
-		require.NoError(t, sendTen(t, r, "a", at(20), ""))
+		require.NoError(t, sendTen(t, r, "a", bubble.At(20), ""))
 		marked.Release()
 		synctest.Wait()
 		asleep.Release()

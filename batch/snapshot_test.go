@@ -9,6 +9,7 @@ import (
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/batch"
 	"github.com/sash/sash/internal/testkit"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -16,14 +17,14 @@ func TestSuspendedWindowFiresByTheClockAfterARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		before := newRig(t, "10s", batch.Options{Shards: 2})
 		before.send("a", 3, "x")
-		sleepUntil(4)
+		bubble.SleepUntil(4)
 		snapshot, err := before.Suspend(t.Context(), nil)
 		require.NoError(t, err)
 		require.ErrorIs(t, before.TrySend("a", "y"), batch.ErrClosed)
-		sleepUntil(6)
+		bubble.SleepUntil(6)
 		after := newRig(t, "10s", batch.Options{Shards: 3})
 		require.NoError(t, after.Restore(snapshot))
-		sleepUntil(10)
+		bubble.SleepUntil(10)
 		before.expect()
 		after.expect("a[0,10)x")
 	})
@@ -34,7 +35,7 @@ func TestStoredSnapshotOpens(t *testing.T) {
 		options := batch.Options{Time: recorded(0), Shards: 2, Feeds: []string{"f"}}
 		snapshot := testkit.Sample(t, "pipeline-1.snapshot", func() []byte {
 			r := newRig(t, "10s", options)
-			_, err := r.feed("f").SendBatchAt(t.Context(), []string{"a", "a"}, []window.Time{at(2), at(12)}, []string{"x", "y"})
+			_, err := r.feed("f").SendBatchAt(t.Context(), []string{"a", "a"}, []window.Time{bubble.At(2), bubble.At(12)}, []string{"x", "y"})
 			require.NoError(t, err)
 			data, err := r.AppendSnapshot(t.Context(), nil)
 			require.NoError(t, err)
@@ -45,7 +46,7 @@ func TestStoredSnapshotOpens(t *testing.T) {
 		options.Shards = 3
 		r := newRig(t, "10s", options)
 		require.NoError(t, r.Restore(snapshot))
-		_, err := r.feed("f").SendBatchAt(t.Context(), []string{"a", "a"}, []window.Time{at(5), at(20)}, []string{"late", "z"})
+		_, err := r.feed("f").SendBatchAt(t.Context(), []string{"a", "a"}, []window.Time{bubble.At(5), bubble.At(20)}, []string{"late", "z"})
 		require.NoError(t, err)
 		r.expect("a[10,20)y")
 		require.EqualValues(t, 1, r.Stats().Late)

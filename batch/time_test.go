@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sash/sash/batch"
+	"github.com/sash/sash/internal/testkit/bubble"
 	"github.com/sash/sash/window"
 )
 
@@ -30,16 +31,16 @@ func TestQueuedEventKeepsTheWindowThatItWasAcceptedIn(t *testing.T) {
 		r.before = func(context.Context, int) error { sleepOnly(12); return nil }
 		r.send("a", 1, "x")
 		r.send("a", 8, "y")
-		sleepUntil(9)
+		bubble.SleepUntil(9)
 		_, err := r.SendBatch(t.Context(), repeat("a", 10), repeat("z", 10))
 		require.NoError(t, err)
 		r.send("a", 11, "-")
-		sleepUntil(12)
+		bubble.SleepUntil(12)
 		r.expect("a[0,5)x", "a[5,10)yzzzzzzzzzz")
 	})
 }
 
-func sleepOnly(seconds int) { time.Sleep(time.Until(at(seconds).Time())) }
+func sleepOnly(seconds int) { time.Sleep(time.Until(bubble.At(seconds).Time())) }
 
 func repeat[T any](v T, n int) []T {
 	s := make([]T, n)
@@ -56,7 +57,7 @@ func TestWallClockSteppingBackChangesNothing(t *testing.T) {
 		r.wallSkew.Store(int64(-time.Hour))
 		r.send("a", 13, "y")
 		r.expect("a[0,10)x")
-		sleepUntil(20)
+		bubble.SleepUntil(20)
 		r.expect("a[10,20)y")
 	})
 }
@@ -65,22 +66,22 @@ func TestTimeJumpsForwardAfterTheMachineSleeps(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, "10s", batch.Options{})
 		r.send("a", 3, "x")
-		sleepUntil(4)
+		bubble.SleepUntil(4)
 		r.wallSkew.Store(int64(2 * time.Hour))
 		r.send("a", 5, "y")
 		r.expect("a[0,10)x")
-		sleepUntil(10)
+		bubble.SleepUntil(10)
 		r.expect("a[7200,7210)y")
 	})
 }
 
 func TestWindowThatBeganBeforeThePipelineIsPartial(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		sleepUntil(7)
+		bubble.SleepUntil(7)
 		r := newRig(t, "10s", batch.Options{})
 		r.send("a", 8, "x")
 		r.send("a", 11, "y")
-		sleepUntil(20)
+		bubble.SleepUntil(20)
 		r.expect("a[0,10)x partial", "a[10,20)y")
 	})
 }
@@ -92,10 +93,10 @@ func TestSessionsAndIdleKeysEndByTheClock(t *testing.T) {
 			sessions.send("a", seconds, "x")
 			counts.send("a", seconds, "x")
 		}
-		sleepUntil(8)
+		bubble.SleepUntil(8)
 		sessions.expect()
 		counts.expect()
-		sleepUntil(9)
+		bubble.SleepUntil(9)
 		sessions.expect("a[1,9)xx")
 		counts.expect("a[0,2)xx partial")
 		require.Zero(t, counts.Stats().Keys)
@@ -109,9 +110,9 @@ func TestBatcherFiresByCountAndThenByTime(t *testing.T) {
 		r.send("a", 6, "q")
 		r.expect("a[0,10)pq")
 		r.send("a", 8, "r")
-		sleepUntil(17)
+		bubble.SleepUntil(17)
 		r.expect()
-		sleepUntil(18)
+		bubble.SleepUntil(18)
 		r.expect("a[8,18)r")
 	})
 }
@@ -122,7 +123,7 @@ func TestBatcherBehindABusySinkDeliversEachOnce(t *testing.T) {
 		r.before = func(context.Context, int) error { sleepOnly(13); return nil }
 		r.send("a", 0, "p")
 		r.send("a", 11, "q")
-		sleepUntil(60)
+		bubble.SleepUntil(60)
 		r.expect("a[0,10)p", "a[11,21)q")
 	})
 }
@@ -147,8 +148,8 @@ func TestLateEventGoesToTheHook(t *testing.T) {
 		r.sendAt("a", 15, "1")
 		r.sendAt("a", 4, "9")
 		require.NoError(t, r.Flush(t.Context()))
-		require.Equal(t, []window.Event[string, string]{{Key: "a", Time: at(4), Value: "9"}}, late)
-		require.Equal(t, batch.Stats{Offered: 2, Accepted: 2, Aggregated: 1, Late: 1, Keys: 1, Watermark: at(15)}, r.Stats())
+		require.Equal(t, []window.Event[string, string]{{Key: "a", Time: bubble.At(4), Value: "9"}}, late)
+		require.Equal(t, batch.Stats{Offered: 2, Accepted: 2, Aggregated: 1, Late: 1, Keys: 1, Watermark: bubble.At(15)}, r.Stats())
 	})
 }
 
@@ -156,9 +157,9 @@ func TestFarFutureStampIsKeptButMovesNothing(t *testing.T) {
 	const year = 365 * 24 * 3600
 	for _, copies := range []int{1, 20} { // as single events, and as a batch
 		synctest.Test(t, func(t *testing.T) {
-			sleepUntil(20)
+			bubble.SleepUntil(20)
 			r := newRig(t, "10s", batch.Options{Time: batch.EventTime(0)})
-			times := append(append([]window.Time{at(1)}, repeat(at(year), copies)...), at(2), at(11))
+			times := append(append([]window.Time{bubble.At(1)}, repeat(bubble.At(year), copies)...), bubble.At(2), bubble.At(11))
 			_, err := r.SendBatchAt(t.Context(), repeat("a", len(times)), times, repeat("x", len(times)))
 			require.NoError(t, err)
 			r.expect("a[0,10)xx")
@@ -166,7 +167,7 @@ func TestFarFutureStampIsKeptButMovesNothing(t *testing.T) {
 			require.EqualValues(t, copies+3, r.Stats().Aggregated)
 
 			r.sendAt("b", 100, "near")
-			require.Equal(t, at(20), r.Stats().Watermark)
+			require.Equal(t, bubble.At(20), r.Stats().Watermark)
 		})
 	}
 }
@@ -174,8 +175,8 @@ func TestFarFutureStampIsKeptButMovesNothing(t *testing.T) {
 func TestSilentFeedHoldsWindowsOnlyUntilItIsIdle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, "10s", batch.Options{Time: recorded(0), Shards: 2, Feeds: []string{"busy", "silent"}, FeedIdleTimeout: 5 * time.Second})
-		require.NoError(t, r.feed("busy").SendAt(t.Context(), "a", at(1), "x"))
-		require.NoError(t, r.feed("busy").TrySendAt("b", at(12), "y"))
+		require.NoError(t, r.feed("busy").SendAt(t.Context(), "a", bubble.At(1), "x"))
+		require.NoError(t, r.feed("busy").TrySendAt("b", bubble.At(12), "y"))
 		time.Sleep(5*time.Second - 1)
 		r.expect()
 		time.Sleep(time.Nanosecond)
@@ -187,13 +188,13 @@ func TestFeedThatIsBehindIsNotLate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, "10s", batch.Options{Time: recorded(5), Feeds: []string{"ahead", "behind"}})
 		for second := range 100 {
-			_, err := r.feed("ahead").SendBatchAt(t.Context(), repeat("a", 10), repeat(at(second+30), 10), repeat("", 10))
+			_, err := r.feed("ahead").SendBatchAt(t.Context(), repeat("a", 10), repeat(bubble.At(second+30), 10), repeat("", 10))
 			require.NoError(t, err)
-			require.NoError(t, r.feed("behind").SendAt(t.Context(), "a", at(second), ""))
+			require.NoError(t, r.feed("behind").SendAt(t.Context(), "a", bubble.At(second), ""))
 		}
 		require.NoError(t, r.Flush(t.Context()))
 		require.Zero(t, r.Stats().Late)
-		require.Equal(t, at(94), r.Stats().Watermark)
+		require.Equal(t, bubble.At(94), r.Stats().Watermark)
 	})
 }
 
@@ -203,13 +204,13 @@ func TestFeedThatWaitsForRoomIsNotIdle(t *testing.T) {
 		r.before = func(context.Context, int) error { sleepOnly(10); return nil }
 		go func() {
 			for range 4 {
-				_ = r.feed("slow").SendAt(t.Context(), "a", at(1), "") // counted below
+				_ = r.feed("slow").SendAt(t.Context(), "a", bubble.At(1), "") // counted below
 			}
 		}()
-		sleepUntil(5)
-		require.NoError(t, sendTen(t, r.feed("fast"), "b", at(50), ""))
-		sleepUntil(10)
-		require.Equal(t, at(1), r.Stats().Watermark)
+		bubble.SleepUntil(5)
+		require.NoError(t, sendTen(t, r.feed("fast"), "b", bubble.At(50), ""))
+		bubble.SleepUntil(10)
+		require.Equal(t, bubble.At(1), r.Stats().Watermark)
 		require.EqualValues(t, 14, r.Stats().Accepted)
 	})
 }

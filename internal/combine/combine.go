@@ -3,8 +3,11 @@
 package combine
 
 import (
+	"reflect"
+
 	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/keytable"
+	"github.com/sash/sash/internal/pane"
 )
 
 // A Table holds a value for each key. It is for one goroutine at a time.
@@ -16,15 +19,17 @@ type Table[K comparable, V any] interface {
 }
 
 // reducer is an aggregator that takes values in any order, and whose result of
-// some of them may be added in their place.
+// some of them may be added in their place. Only a built-in can be a LaneSource.
 type reducer[V, Acc any] interface {
 	fold.Aggregator[V, Acc, V]
+	pane.LaneSource[V, V]
 	Reduces()
 }
 
 // New returns an empty table, or nil if agg's values cannot be combined.
 func New[K comparable, In, Acc, Out any](agg fold.Aggregator[In, Acc, Out]) Table[K, In] {
-	if r, ok := agg.(reducer[In, Acc]); ok {
+	rounds := reflect.TypeFor[In]().Kind() == reflect.Float32 // its accumulator is wider than its result
+	if r, ok := agg.(reducer[In, Acc]); ok && !rounds {
 		return &table[K, In, Acc]{ops: fold.New[In, Acc, In](r)}
 	}
 	return nil
