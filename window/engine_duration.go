@@ -32,7 +32,8 @@ type durationEngine[K comparable, In, Acc, Out any] struct {
 	openEnd Time     // its end
 	pane    paneSpan // of the last event; the next is likely in it too
 
-	leaving keytable.Entry[K, newestPane[Acc]] // a deleted key whose windows are being emitted
+	leaving    keytable.Entry[K, newestPane[Acc]] // a deleted key whose windows are being emitted
+	leavingEnd Time                               // of its next
 }
 
 type newestPane[Acc any] struct {

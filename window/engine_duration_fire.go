@@ -5,9 +5,13 @@ import (
 	"github.com/sash/sash/internal/timeline"
 )
 
-// expire calls one group of the roster. The keys whose timers are for the open
-// window join the roster before its first group.
+// expire fires one window of a deleted key, or else calls one group of the roster.
+// The keys whose timers are for the open window join the roster before its first group.
 func (e *durationEngine[K, In, Acc, Out]) expire() (more bool) {
+	if e.leaving.Word != 0 {
+		e.fireLeaving()
+		return true
+	}
 	if e.roster.called == 0 && !e.muster() {
 		return false
 	}
@@ -124,9 +128,18 @@ func (e *durationEngine[K, In, Acc, Out]) firstEnd(entry *keytable.Entry[K, newe
 	return e.spec.NextEnd(max(e.oldest(entry), e.watermark))
 }
 
+// held returns the key's entry, or nil if it has no events. Close takes all keys at
+// once, though their windows go on to fire ahead of the watermark.
+func (e *durationEngine[K, In, Acc, Out]) held(key K) *keytable.Entry[K, newestPane[Acc]] {
+	if entry := e.table.Find(key); entry != nil && entry.Word != 0 && !e.closing {
+		return entry
+	}
+	return nil
+}
+
 func (e *durationEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {
-	entry := e.table.Find(key)
-	if entry == nil || entry.Word == 0 {
+	entry := e.held(key)
+	if entry == nil {
 		return Result[K, Out]{}, false
 	}
 	end, newest := e.firstEnd(entry), &entry.Value.acc
@@ -142,30 +155,29 @@ func (e *durationEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) 
 	return r, true
 }
 
+// delete delivers the key's windows, which may be millions, as they fire. They are
+// due at once, so a call from emit finishes them before it does anything else.
 func (e *durationEngine[K, In, Acc, Out]) delete(key K) bool {
-	entry := e.table.Find(key)
-	if entry == nil || entry.Word == 0 {
+	entry, gone := e.held(key), &e.leaving
+	if entry == nil {
 		return false
 	}
-	// The key moves out of reach of what emit may call, so that its windows, which
-	// may be millions, can be delivered as they fire. Inside emit none are delivered.
-	gone := entry
-	if !e.delivering {
-		gone = &e.leaving
-		gone.Key, gone.Word, gone.Value.start = entry.Key, entry.Word, entry.Value.start
-		if e.ops.Reset(&gone.Value.acc); entry.Word&filled != 0 {
-			e.ops.Set(&gone.Value.acc, &entry.Value.acc)
-		}
-		e.forget(entry)
+	gone.Key, gone.Word, gone.Value.start = entry.Key, entry.Word, entry.Value.start
+	if e.ops.Reset(&gone.Value.acc); entry.Word&filled != 0 {
+		e.ops.Set(&gone.Value.acc, &entry.Value.acc)
 	}
-	for end := e.firstEnd(gone); gone.Word != 0; e.deliverIfFull() {
-		end = e.spec.NextEnd(max(end, e.fire(gone, end, true)))
+	e.forget(entry)
+	for e.leavingEnd, e.due = e.firstEnd(gone), dawn; e.expire(); {
+		e.deliverIfFull()
 	}
-	if gone == entry {
-		e.forget(entry)
-	}
-	gone.Key = *new(K)
 	return true
+}
+
+func (e *durationEngine[K, In, Acc, Out]) fireLeaving() {
+	oldest := e.fire(&e.leaving, e.leavingEnd, true)
+	if e.leavingEnd = e.spec.NextEnd(max(e.leavingEnd, oldest)); oldest == never {
+		e.leaving.Key = *new(K)
+	}
 }
 
 func (e *durationEngine[K, In, Acc, Out]) forget(entry *keytable.Entry[K, newestPane[Acc]]) {

@@ -134,7 +134,7 @@ func (e *sessionEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, session[
 	default:
 		n, _ := e.older.Place(&entry.Word, int64(entry.Value.start))
 		n.Value.start, n.Value.end = entry.Value.start, entry.Value.end
-		e.ops.Set(&n.Value.acc, &entry.Value.acc)
+		e.move(&n.Value.acc, &entry.Value.acc)
 	}
 	return entry, e.begin(&entry.Value, t, end)
 }
@@ -157,8 +157,12 @@ func (e *sessionEngine[K, In, Acc, Out]) join(entry *keytable.Entry[K, session[A
 	touchesEarlier, touchesLater := before != nil && before.Value.end >= start, later.start <= end
 	switch {
 	case touchesEarlier && touchesLater:
-		e.ops.Merge(&before.Value.acc, &later.acc)
-		e.ops.Set(&later.acc, &before.Value.acc)
+		if e.ops.Merge(&before.Value.acc, &later.acc); after != nil {
+			before.Value.end = later.end
+			e.remove(entry, after)
+			return &before.Value
+		}
+		e.move(&later.acc, &before.Value.acc)
 		later.start = before.Value.start
 		e.remove(entry, before)
 	case touchesEarlier:
@@ -170,6 +174,16 @@ func (e *sessionEngine[K, In, Acc, Out]) join(entry *keytable.Entry[K, session[A
 		return nil
 	}
 	return later
+}
+
+// move gives to the values of from, which the caller then resets. Kept events only
+// change hands, or a long session would be copied for each event out of order.
+func (e *sessionEngine[K, In, Acc, Out]) move(to, from *Acc) {
+	if _, events := any(to).(*[]In); events {
+		*to, *from = *from, *to
+	} else {
+		e.ops.Set(to, from)
+	}
 }
 
 func (e *sessionEngine[K, In, Acc, Out]) remove(entry *keytable.Entry[K, session[Acc]], n *timeline.Node[session[Acc]]) {

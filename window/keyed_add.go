@@ -23,7 +23,7 @@ const (
 // The error is for a time out of range, a key unequal to itself or a closed
 // engine. An event that is late or over the cap is no error: see [Keyed.Stats].
 func (k *Keyed[K, In, Out]) Add(key K, t Time, value In) error {
-	if k.closed {
+	if k.Advance(k.watermark); k.closed { // called from emit, windows may still be due
 		return ErrClosed
 	}
 	if err := k.hasher.Check(key); err != nil {
@@ -32,7 +32,6 @@ func (k *Keyed[K, In, Out]) Add(key K, t Time, value In) error {
 	if k.timed && (t < MinTime || t > MaxTime) {
 		return t.rangeError()
 	}
-	k.Advance(k.watermark) // called from emit, windows may still be due
 	k.accepted++
 	k.one.time[0], k.one.value[0] = t, value
 	k.engine.addRun(key, &k.one.events)

@@ -13,15 +13,21 @@ type outbox[T any] struct {
 	flat    bool // a T holds no pointer, so items need no clearing
 }
 
+// drain hands over the items that are there now. Those that this causes move up, so
+// that a long chain of them takes no room.
 func (o *outbox[T]) drain() {
-	for receive := o.receive; o.next < len(o.items) && receive != nil; receive = o.receive {
+	n, left := len(o.items), 0
+	for receive := o.receive; o.next < n && receive != nil; receive = o.receive {
 		o.next++
 		receive(o.items[o.next-1])
 	}
-	if !o.flat {
-		clear(o.items)
+	if n < len(o.items) {
+		left = copy(o.items, o.items[n:])
 	}
-	o.items, o.next = o.items[:0], 0
+	if !o.flat {
+		clear(o.items[left:])
+	}
+	o.items, o.next = o.items[:left], 0
 }
 
 // nextResult returns the outbox's next slot. The caller sets its Value and calls
