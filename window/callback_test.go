@@ -95,6 +95,15 @@ func TestCurrentFromEmitIsAWindowYetToCome(t *testing.T) {
 	}
 }
 
+func TestCloseFromEmitEndsTheBatch(t *testing.T) {
+	w := record(t, "1s", lag(0))
+	w.then = func(window.Result[string, string]) { w.Close() }
+	err := w.AddBatch([]string{"a", "a", "a"}, []window.Time{0, at(1), at(1)}, []string{"x", "y", "z"})
+	require.ErrorIs(t, err, window.ErrClosed)
+	require.ErrorContains(t, err, "2 events of the batch to go")
+	w.expect("a[0,1)x")
+}
+
 func TestAddIsRefusedIfWhatWasDueClosesTheEngine(t *testing.T) {
 	behind, ahead := record(t, "1s", window.Options{}), record(t, "1s", window.Options{})
 	behind.add("a", 0, "x")

@@ -171,6 +171,15 @@ func TestKeyCapIsSharedCountedAndReported(t *testing.T) {
 	}
 }
 
+func TestRoomUnderTheCapComesWhenAWindowHasFired(t *testing.T) {
+	options := lag(0)
+	options.MaxKeys = 1
+	w := record(t, "10s", options)
+	require.NoError(t, w.AddBatch([]string{"a", "b", "b"}, []window.Time{0, at(10), at(10)}, []string{"x", "-", "y"}))
+	w.Close()
+	w.expect("a[0,10)x", "b[10,20)y partial")
+}
+
 func TestEmitMayCallBack(t *testing.T) {
 	w := record(t, "2s/1s", window.Options{})
 	for i := range 600 { // more than are delivered at once

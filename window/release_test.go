@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sash/sash/aggregate"
+	"github.com/sash/sash/internal/testkit"
 	"github.com/sash/sash/window"
 )
 
@@ -48,4 +49,39 @@ func TestNoValueOutlivesItsKey(t *testing.T) {
 			runtime.KeepAlive(w)
 		}
 	}
+}
+
+func TestKeyIsReleasedWithItsLastWindow(t *testing.T) {
+	for _, spec := range []string{"4s", "4s/1s", "session:4s", "batch:5/4s"} {
+		w, err := window.NewKeyed(mustParse(t, spec), aggregate.Count[int](), func(window.Result[any, int64]) {})
+		require.NoError(t, err)
+		deleted, expired := new([64]byte), new([64]byte)
+		keys := []weak.Pointer[[64]byte]{weak.Make(deleted), weak.Make(expired)}
+		require.NoError(t, w.AddBatch([]any{deleted, expired}, []window.Time{0}, []int{1, 1}))
+		w.Delete(deleted)
+		w.Advance(at(4))
+		runtime.GC()
+		require.Nil(t, keys[0].Value(), "%s: deleted", spec)
+		require.Nil(t, keys[1].Value(), "%s: expired", spec)
+		runtime.KeepAlive(w)
+	}
+}
+
+func TestRoomOfABurstServesOtherKeysOnceItHasPassed(t *testing.T) {
+	const keys, burst = 100, 1000
+	w := newSum[int](t, "1s", window.Options{})
+	testkit.Budget(t, mebibyte, func() {
+		for key := range keys {
+			for second := range burst + 2 {
+				if second >= burst {
+					second += keys * burst // these two keep the key, and its queue
+				}
+				if err := w.Add(key, at(key*burst+second), 1); err != nil {
+					t.Fatal(err)
+				}
+			}
+			w.Advance(at((key + 1) * burst))
+		}
+	})
+	require.Equal(t, keys, w.Stats().Keys)
 }

@@ -85,12 +85,10 @@ func (p *Panes[In, Acc, Out]) Open(id Line, time int64, behind bool) (Line, *Acc
 	return id, p.trees.open(&l.tree, time)
 }
 
-// spill moves the queue's panes to the tree.
+// spill moves the queue's panes to the tree. They are newer than all of its own, so
+// its cached folds hold.
 func (p *Panes[In, Acc, Out]) spill(l *line) {
-	p.each(&l.queue, 0, None, func(time int64, pane *Acc) {
-		p.trees.unfold(l.tree, time)
-		*p.trees.open(&l.tree, time) = *pane
-	})
+	p.each(&l.queue, 0, None, func(time int64, pane *Acc) { *p.trees.open(&l.tree, time) = *pane })
 	p.blocks.giveBack(l.block)
 	l.queue = queue{}
 }
