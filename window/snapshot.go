@@ -112,7 +112,7 @@ func RestoreShards[K comparable, In, Out any](shards []*Keyed[K, In, Out], shard
 		return fmt.Errorf("window: cannot restore %d snapshots into %d engines", len(snapshots), len(shards))
 	}
 	for _, shard := range shards {
-		if shard.closed || shard.accepted > 0 || shard.engine.len() > 0 {
+		if shard.closed || shard.accepted > 0 || shard.results.total > 0 || shard.engine.len() > 0 {
 			return errUsed
 		}
 		if err := shard.CanSnapshot(); err != nil {

@@ -146,3 +146,14 @@ func FuzzRestore(f *testing.F) {
 		}
 	})
 }
+
+func TestEngineWhoseRestoredWindowsHaveFiredIsUsed(t *testing.T) {
+	w := newSum[int](t, "1s", window.Options{})
+	require.NoError(t, w.Add(1, 0, 1))
+	snapshot, err := w.AppendSnapshot(nil)
+	require.NoError(t, err)
+	w = newSum[int](t, "1s", window.Options{})
+	require.NoError(t, w.Restore(snapshot))
+	w.Advance(at(1))
+	require.ErrorContains(t, w.Restore(snapshot), "has been used")
+}

@@ -115,3 +115,15 @@ func Bounds[T ~int64](values []T) (least, greatest T) {
 	ints, _ := View[int64](values)
 	return T(leastInt.Fold(ints)), T(greatestInt.Fold(ints))
 }
+
+// PrefetchPages asks for a line of each of the first pages of values. Their addresses
+// are then translated together, where a kernel would wait for each in turn.
+func PrefetchPages[T Lane](values []T) {
+	const perPage = 4096 / 8
+	var pages [maxCall / perPage]unsafe.Pointer
+	n := min(len(pages), len(values)/perPage)
+	for i := range n {
+		pages[i] = unsafe.Pointer(&values[i*perPage])
+	}
+	Prefetch(pages[:n], 0)
+}

@@ -223,6 +223,18 @@ group:
 	LEAQ    (R11)(DI*8), R11
 
 aligned:
+	CMPQ       BX, $0x08
+	JGE        wide
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+
+wide:
 	MOVQ BX, R13
 	CMPQ R13, $0x08
 	JLT  vector_done
@@ -649,6 +661,18 @@ group:
 	LEAQ    (R11)(DI*8), R11
 
 aligned:
+	CMPQ       BX, $0x08
+	JGE        wide
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+
+wide:
 	MOVQ BX, R13
 	CMPQ R13, $0x08
 	JLT  vector_done
@@ -1075,6 +1099,18 @@ group:
 	LEAQ    (R11)(DI*8), R11
 
 aligned:
+	CMPQ       BX, $0x08
+	JGE        wide
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+
+wide:
 	MOVQ BX, R13
 	CMPQ R13, $0x08
 	JLT  vector_done
@@ -1501,6 +1537,18 @@ group:
 	LEAQ    (R11)(DI*8), R11
 
 aligned:
+	CMPQ       BX, $0x08
+	JGE        wide
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+
+wide:
 	MOVQ BX, R13
 	CMPQ R13, $0x08
 	JLT  vector_done
@@ -2005,6 +2053,18 @@ group:
 	LEAQ      (R11)(DI*8), R11
 
 aligned:
+	CMPQ       BX, $0x08
+	JGE        wide
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+
+wide:
 	MOVQ BX, R13
 	CMPQ R13, $0x08
 	JLT  vector_done
@@ -2701,6 +2761,18 @@ group:
 	LEAQ       (R11)(DI*8), R11
 
 aligned:
+	CMPQ       BX, $0x08
+	JGE        wide
+	PREFETCHT0 4096(R12)
+	PREFETCHT0 4160(R12)
+	PREFETCHT0 4224(R12)
+	PREFETCHT0 4288(R12)
+	PREFETCHT0 4352(R12)
+	PREFETCHT0 4416(R12)
+	PREFETCHT0 4480(R12)
+	PREFETCHT0 4544(R12)
+
+wide:
 	MOVQ BX, R13
 	CMPQ R13, $0x08
 	JLT  vector_done
@@ -3351,6 +3423,12 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
+	CMPQ       BX, $0x04
+	JGE        wide
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+
+wide:
 	MOVQ BX, R12
 	CMPQ R12, $0x04
 	JLT  vector_done
@@ -3791,6 +3869,12 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
+	CMPQ       BX, $0x04
+	JGE        wide
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+
+wide:
 	MOVQ BX, R12
 	CMPQ R12, $0x04
 	JLT  vector_done
@@ -4282,6 +4366,12 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
+	CMPQ       BX, $0x04
+	JGE        wide
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+
+wide:
 	MOVQ BX, R12
 	CMPQ R12, $0x04
 	JLT  vector_done
@@ -4764,6 +4854,12 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
+	CMPQ       BX, $0x04
+	JGE        wide
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+
+wide:
 	MOVQ BX, R12
 	CMPQ R12, $0x04
 	JLT  vector_done
@@ -5234,6 +5330,12 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
+	CMPQ       BX, $0x04
+	JGE        wide
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+
+wide:
 	MOVQ BX, R12
 	CMPQ R12, $0x04
 	JLT  vector_done
@@ -5836,6 +5938,12 @@ group:
 	LEAQ       (R10)(DI*8), R10
 
 aligned:
+	CMPQ       BX, $0x04
+	JGE        wide
+	PREFETCHT0 4096(R11)
+	PREFETCHT0 4160(R11)
+
+wide:
 	MOVQ BX, R12
 	CMPQ R12, $0x04
 	JLT  vector_done

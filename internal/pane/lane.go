@@ -54,7 +54,11 @@ func (l *lane[In, Out, T, O]) Run(dst []Out, cell *Cell[uint64], values []In) []
 	if l.results == nil {
 		in, _ := kernel.View[T](values)
 		out, _ := kernel.View[T](dst[:cap(dst)])
-		out = l.run(out[:len(dst)], c, in)
+		if len(in) > 4*longRun && l.Slide > 1 { // the scans keep up by themselves
+			out = l.runLong(out[:len(dst)], c, in)
+		} else {
+			out = l.run(out[:len(dst)], c, in)
+		}
 		grown, _ := kernel.View[Out](out[:cap(out)])
 		return grown[:len(out)]
 	}

@@ -12,6 +12,8 @@ const (
 	stretch = 1024
 	// fewValues is the length below which a plain loop beats calling a kernel.
 	fewValues = 8
+	// longRun is how many values are taken at a time from more than the caches hold.
+	longRun = 1 << 15
 )
 
 // runner slides one operator over runs of numbers, with vector kernels.
@@ -99,6 +101,17 @@ func (r *runner[T, O]) run(dst []T, c *Cell[T], values []T) []T {
 	r.throughRing(all[:len(dst)], c, values[r.Size+skipped:])
 	r.kernels.Folds(all[len(dst):], values[next:], r.Size, r.Slide)
 	return all
+}
+
+// runLong is run for values from main memory.
+func (r *runner[T, O]) runLong(dst []T, c *Cell[T], values []T) []T {
+	dst = slices.Grow(dst, int((c.Seen()%int64(r.Slide)+int64(len(values)))/int64(r.Slide)))
+	for piece := range slices.Chunk(values, max(longRun/r.Slide, 1)*r.Slide) {
+		kernel.PrefetchPages(piece)
+		kernel.PrefetchPages(dst[len(dst):min(cap(dst), len(dst)+len(piece)/r.Slide)])
+		dst = r.run(dst, c, piece)
+	}
+	return dst
 }
 
 func (r *runner[T, O]) throughRing(dst []T, c *Cell[T], values []T) []T {

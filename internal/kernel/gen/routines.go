@@ -80,14 +80,21 @@ func (k *kernel) folds() {
 				build.LEAQ(mem{Base: c, Index: head, Scale: 8}, c)
 			}
 		})
+		prefetch := func() { // the hardware cannot follow so many short streams
+			for line := range k.lanes() * k.bytes() / 64 {
+				build.PREFETCHT0(mem{Base: ahead, Disp: 4096 + 64*line})
+			}
+		}
+		build.CMPQ(body, operand.Imm(uint64(k.lanes())))
+		build.JGE(operand.LabelRef("wide"))
+		prefetch()
+		build.Label("wide")
 		repeat("vector", clone(body), k.lanes(), func() {
 			for i, acc := range accs {
 				k.into(starts[i], acc)
 			}
 			advance(k.bytes(), cursors...)
-			for line := range k.lanes() * k.bytes() / 64 { // the hardware cannot follow so many short streams
-				build.PREFETCHT0(mem{Base: ahead, Disp: 4096 + 64*line})
-			}
+			prefetch()
 			advance(k.lanes()*k.bytes(), ahead)
 		})
 		unlessZero("reduce", tail, func() { masked(tailMask) })
