@@ -18,3 +18,12 @@ func suffixBy[A any](accs []A, merge func(A, A) A) {
 		accs[i] = rest
 	}
 }
+
+// stepBy is a fold.Stepper's step up to its result, whose accumulator it returns.
+func stepBy[A any](old, slot *A, folds []A, pane A, merge func(A, A) A) (window A) {
+	for i := range folds {
+		folds[i] = merge(folds[i], pane)
+	}
+	window, *slot = merge(*old, folds[0]), pane
+	return window
+}

@@ -47,7 +47,7 @@ func (*holder[P, T]) Scatter(accs []*Held[T], values []T) {
 	}
 }
 
-// The rest makes holder a fold.Bulk.
+// The rest makes holder a fold.Bulk and a fold.Stepper.
 
 func (*holder[P, T]) Panes(dst []Held[T], step int, values []T, width, stride int) {
 	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
@@ -69,4 +69,8 @@ func (*holder[P, T]) Results(dst []T, accs []Held[T], step int) {
 	for i := range dst {
 		dst[i] = accs[i*step].Value
 	}
+}
+
+func (*holder[P, T]) Step(out *T, old, slot *Held[T], folds []Held[T], value T) {
+	*out = stepBy(old, slot, folds, Held[T]{value, true}, either[P, T]).Value
 }

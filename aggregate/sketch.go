@@ -13,9 +13,9 @@ import (
 // takes 4 bytes a value for up to 64 values, and from then on 512 bytes for
 // each power of two that holds one. The zero Sketch is empty.
 type Sketch struct {
-	count  uint64
-	few    []quantile.Bucket // every value's, or else none and table has them
-	table  *quantile.Table
+	count uint64
+	few   []quantile.Bucket // every value's, or else none and table has them
+	table *quantile.Table
 }
 
 const fewBuckets = 64

@@ -6,7 +6,7 @@ import (
 	"github.com/sash/sash/internal/kernel"
 )
 
-// These methods make Stats a fold.Bulk.
+// These methods make Stats a fold.Bulk and a fold.Stepper.
 
 // tally is a Tally by its true types. It is too large for Go to keep in
 // registers as a whole, so the loops take it in three parts.
@@ -89,4 +89,16 @@ func (s *stats[In, Out, T]) Results(dst []Summary[Out], accs []Tally, step int) 
 	for i := range dst {
 		s.WriteResult(&dst[i], &accs[i*step])
 	}
+}
+
+func (*stats[In, Out, T]) Step(out *Summary[Out], old, slot *Tally, accs []Tally, value In) {
+	one, float := folds[T]{0 + T(value), T(value), T(value)}, 0+float64(value)
+	all, suffix, pane := tallies[T](accs), asTally[T](old), asTally[T](slot)
+	for i := range all {
+		t := &all[i]
+		t.count, t.of, t.floatSum = t.count+1, t.of.merge(one), t.floatSum+float
+	}
+	count, of, floatSum := suffix.count+all[0].count, suffix.of.merge(all[0].of), suffix.floatSum+all[0].floatSum
+	pane.count, pane.of, pane.floatSum = 1, one, float
+	out.Count, out.Sum, out.Min, out.Max, out.Mean = count, Out(of.sum), Out(of.min), Out(of.max), floatSum/float64(count)
 }

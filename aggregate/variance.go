@@ -144,37 +144,3 @@ func (*spread[In, T]) Scatter(accs []*Moments, values []In) {
 		include(acc, T(values[i]))
 	}
 }
-
-// The rest makes spread a fold.Bulk.
-
-func (s *spread[In, T]) Panes(dst []Moments, step int, values []In, width, stride int) {
-	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
-		v, pane := T(values[at]), &dst[i]
-		if *pane = (Moments{}); width > 1 {
-			s.Add(pane, values[at:at+width])
-			continue
-		}
-		nan := distance(v, v) // or 0, if v is finite
-		*as[T](&pane.Origin), pane.Count, pane.Mean, pane.Squares = v, 1, nan, nan
-	}
-}
-
-func (*spread[In, T]) Slide(dst, old, ring, panes []Moments, running *Moments) {
-	*running = slideBy(dst, old, ring, panes, *running, pooled[T])
-}
-
-func (*spread[In, T]) Fold(acc *Moments, panes []Moments) {
-	total := *acc
-	for _, pane := range panes {
-		total = pooled[T](total, pane)
-	}
-	*acc = total
-}
-
-func (*spread[In, T]) Suffix(accs []Moments) { suffixBy(accs, pooled[T]) }
-
-func (s *spread[In, T]) Results(dst []float64, accs []Moments, step int) {
-	for i := range dst {
-		dst[i] = s.Result(&accs[i*step])
-	}
-}

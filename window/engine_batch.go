@@ -3,9 +3,9 @@ package window
 import "github.com/sash/sash/internal/keytable"
 
 // batchEngine keeps count-or-duration windows. A key has one window, whose
-// events its Word counts, and a timer for that window's end. A window that
-// fires early leaves Word 0 and a timer that is due at once, so the key goes
-// when the add is over unless another event has come.
+// events its Word counts, and a timer at or before that window's end. A window that
+// fires early leaves Word 0 and a timer that is due at once, so the key goes when
+// the add is over unless another event has come.
 type batchEngine[K comparable, In, Acc, Out any] struct {
 	timeEngine[K, batchState[Acc], In, Acc, Out]
 }
@@ -69,17 +69,18 @@ func (e *batchEngine[K, In, Acc, Out]) full(entry *keytable.Entry[K, batchState[
 // place returns the key's entry with a new window for event i, or nil if the event
 // is turned away.
 func (e *batchEngine[K, In, Acc, Out]) place(entry *keytable.Entry[K, batchState[Acc]], key K, batch *events[In], i int) *keytable.Entry[K, batchState[Acc]] {
+	end := batch.time(i).Add(e.spec.span)
 	if entry != nil {
 		e.catchUp(i)
 		e.fire(entry, false)
 	} else if entry = e.admit(key); entry != nil {
 		e.ops.Reset(&entry.Value.acc)
+		e.schedule(entry.ID(), int64(end))
 	} else {
 		e.turnAway(&e.overCap, key, batch, i, i+1)
 		return nil
 	}
-	entry.Value.end = batch.time(i).Add(e.spec.span)
-	e.schedule(entry.ID(), int64(entry.Value.end))
+	entry.Value.end = end
 	return entry
 }
 
@@ -99,13 +100,17 @@ func (e *batchEngine[K, In, Acc, Out]) fireEarly(entry *keytable.Entry[K, batchS
 }
 
 func (e *batchEngine[K, In, Acc, Out]) expire() bool {
-	id, _, ok := e.nextTimer()
-	if ok {
-		entry := e.table.At(id)
+	id, tick, ok := e.nextTimer()
+	if !ok {
+		return false
+	}
+	if entry := e.table.At(id); entry.Word > 0 && int64(entry.Value.end) > tick {
+		e.schedule(id, int64(entry.Value.end))
+	} else {
 		e.fire(entry, e.closing)
 		e.forget(entry)
 	}
-	return ok
+	return true
 }
 
 func (e *batchEngine[K, In, Acc, Out]) current(key K) (Result[K, Out], bool) {

@@ -22,6 +22,9 @@ var table = map[string][]fault{
 	"internal/timeline": {
 		{"changed subtree keeps its cache", "internal/timeline/folds.go", condition, "n.cached == subtree", "false"},
 	},
+	"internal/quantile": {
+		{"rank is sought from a stale mark", "internal/quantile/table.go", condition, "!t.isNear || !t.walk(rank)", "!t.walk(rank)"},
+	},
 	"internal/pane": {
 		{"ring heads are not reused", "internal/pane/slider.go", statement, "s.heads.GiveBack(c.Ring)", ""},
 	},
@@ -49,6 +52,9 @@ var table = map[string][]fault{
 		{"dropped pane keeps pointers", "internal/timeline/folds.go", statement, "p.ops.Release(&n.Value)", ""},
 		{"tree nodes are not reused", "internal/timeline/forest.go", statement, "n.left, f.free = f.free, id", ""},
 		{"new half keeps the old fold", "internal/pane/merger.go", statement, "m.ops.Reset(&folds[filled])", ""},
+		{"single ring keeps its running fold", "internal/pane/merger.go", statement, "m.ops.Reset(&folds[running])", ""},
+		{"key's second value goes to its old chunk", "internal/pane/lane_scatter.go", condition, "h.current != p.chunk", "false"},
+		{"reopened batch fires at the old end", "window/engine_batch.go", condition, "int64(entry.Value.end) > tick", "false"},
 		{"freed ring keeps pointers", "internal/pane/pool.go", condition, "drop != nil", "false"},
 	},
 	"batch": {

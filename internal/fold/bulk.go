@@ -17,6 +17,13 @@ type Bulk[In, Acc, Out any] interface {
 	Results(dst []Out, accs []Acc, step int)
 }
 
+// A Stepper slides a window of pointer-free accumulators by one value, in one call.
+type Stepper[In, Acc, Out any] interface {
+	// Step merges the value into each of folds, sets out to the result of old merged
+	// with the first of those, and then sets slot, which may be old, to the value alone.
+	Step(out *Out, old, slot *Acc, folds []Acc, value In)
+}
+
 // stepwise is the Bulk of an aggregator that has none. It works in passes, since
 // a copy has to wait for the stores of a call that has just returned.
 type stepwise[In, Acc, Out any] struct{ ops *Ops[In, Acc, Out] }

@@ -61,8 +61,6 @@ func (l *lane[In, Out, T, O]) Adder(c *Cell[uint64]) func(*Tip, In) (Out, bool) 
 	}
 }
 
-func (l *lane[In, Out, T, O]) eachFires() bool { return l.Slide == 1 && l.Size > 1 }
-
 func (l *lane[In, Out, T, O]) addAndRefill(cell *Cell[uint64], tip *Tip, v In) (out Out, fires bool) {
 	l.Settle(cell, tip)
 	c := typed[T](cell)

@@ -13,6 +13,7 @@ type merger[In, Acc, Out any] struct {
 	geometry
 	slider[Acc]
 	ops     *fold.Ops[In, Acc, Out]
+	stepper fold.Stepper[In, Acc, Out] // nil unless each value is a pane
 	codec   *snapshot.Codec[Acc]
 	dropAll func([]Acc)
 	targets []*Acc
@@ -30,6 +31,9 @@ func newMerger[In, Acc, Out any](shape Shape, ops *fold.Ops[In, Acc, Out]) *merg
 		m.dropAll = m.reset
 	} else if n >= fewValues {
 		m.panes, m.windows = make([]Acc, n), make([]Acc, n)
+	}
+	if m.eachFires() && m.dropAll == nil {
+		m.stepper, _ = ops.Aggregator.(fold.Stepper[In, Acc, Out])
 	}
 	ops.Init(&m.scratch)
 	return m
@@ -73,6 +77,12 @@ func (m *merger[In, Acc, Out]) Run(dst []Out, c *Cell[Acc], values []In) []Out {
 			values = values[slides*m.Slide:]
 			continue
 		}
+		if m.stepper != nil {
+			dst = extend(dst, 1)
+			m.step(&dst[len(dst)-1], c, values[0])
+			values = values[1:]
+			continue
+		}
 		n := min(len(values), int(c.Left))
 		m.ops.Add(&c.Open, values[:n:n])
 		values = values[n:]
@@ -107,72 +117,6 @@ func (m *merger[In, Acc, Out]) slides(dst []Out, c *Cell[Acc], values []In) {
 		}
 	}
 	bulk.Results(dst, m.windows[m.perSlide-1:], m.perSlide)
-}
-
-// Adder must not be inlined: the calls inside its closure would then not be.
-//
-//go:noinline
-func (m *merger[In, Acc, Out]) Adder(c *Cell[Acc]) func(*Tip, In) (Out, bool) {
-	return func(_ *Tip, v In) (out Out, fires bool) {
-		m.in[0] = v
-		m.ops.Add(&c.Open, m.in[:])
-		clear(m.in[:])
-		if c.Left--; c.Left == 0 && m.closePane(c) {
-			out, fires = m.out[0], true
-			clear(m.out[:])
-		}
-		return out, fires
-	}
-}
-
-func (m *merger[In, Acc, Out]) Settle(*Cell[Acc], *Tip) {}
-
-func (m *merger[In, Acc, Out]) Scatter(dst []Firing[Out], cells []*Cell[Acc], values []In) []Firing[Out] {
-	if len(m.targets) < len(cells) {
-		m.targets = make([]*Acc, 2*len(cells))
-	}
-	targets, added := m.targets[:len(cells)], 0
-	for i, c := range cells {
-		targets[i] = &c.Open
-		if c.Left--; c.Left > 0 {
-			continue
-		}
-		m.ops.Scatter(targets[added:i+1], values[added:i+1])
-		added = i + 1
-		if m.closePane(c) {
-			dst = append(dst, Firing[Out]{i, c.Seen(), m.out[0]})
-		}
-	}
-	clear(m.out[:])
-	m.ops.Scatter(targets[added:], values[added:])
-	return dst
-}
-
-// closePane leaves any result in m.out: a large one is slow to pass from call to call.
-func (m *merger[In, Acc, Out]) closePane(c *Cell[Acc]) (fires bool) {
-	ops := m.ops
-	if fires = nextPane(&m.geometry, c); m.perWindow == 1 {
-		ops.WriteResult(&m.out[0], &c.Open)
-		ops.Reset(&c.Open)
-		return true
-	}
-	h := m.slider.head(c)
-	ops.Merge(&h.folds[running], &c.Open)
-	if !m.single {
-		ops.Merge(&h.folds[filled], &c.Open)
-	}
-	slots := m.pool.slots(h.current)[h.at:]
-	if suffix := &slots[m.lead]; fires { // no later window reads it, so it can take the result
-		ops.Merge(suffix, &h.folds[running])
-		ops.WriteResult(&m.out[0], suffix)
-		ops.Release(suffix)
-	}
-	ops.Set(&slots[0], &c.Open)
-	ops.Reset(&c.Open)
-	if h.at++; h.at == h.end {
-		m.advance(h)
-	}
-	return fires
 }
 
 func (m *merger[In, Acc, Out]) Next(c *Cell[Acc]) Out {

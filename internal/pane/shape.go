@@ -23,6 +23,9 @@ func newGeometry(s Shape) geometry {
 	return g
 }
 
+// eachFires reports whether each value is a pane of a sliding window.
+func (g *geometry) eachFires() bool { return g.Slide == 1 && g.Size > 1 }
+
 // inHead reports whether the pane that ends at end leaves its slide unfinished.
 func (g *geometry) inHead(end int64) bool { return g.tail > 0 && end%int64(g.Slide) != 0 }
 

@@ -70,7 +70,16 @@ func TestSelectFollowsASlidingWindow(t *testing.T) {
 		var held []Bucket
 		spread := rapid.SampledFrom([]int{3, 40, 400}).Draw(t, "spread")
 		for _, b := range rapid.SliceOfN(rapid.IntRange(-spread, spread), 1, 200).Draw(t, "buckets") {
-			table.Adjust(Bucket(b), 1)
+			switch rapid.IntRange(0, 5).Draw(t, "way in") {
+			case 0:
+				Add(&table, []float64{Bucket(b).Value()})
+			case 1:
+				var other Table
+				other.Adjust(Bucket(b), 1)
+				table.Merge(&other)
+			default:
+				table.Adjust(Bucket(b), 1)
+			}
 			if held = append(held, Bucket(b)); len(held) > 20 {
 				require.EqualValues(t, -1, table.Adjust(held[0], -1))
 				held = held[1:]
