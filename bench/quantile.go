@@ -51,7 +51,7 @@ type sketch struct {
 	itself any    // for its size
 	add    func() // all the values
 	merge  func() // into a second sketch, which is made on first use
-	p99    func() float64
+	at     func(q float64) float64
 }
 
 var sketches = [...]func(values []int64) *sketch{sashSketch, hdrSketch, ddSketch}
@@ -68,7 +68,7 @@ func quantileMatch(enter func(m *match, sash, hdr, dd *sketch)) func(*match) err
 		var all [len(sketches)]*sketch
 		for i, build := range sketches {
 			all[i] = filled(build, values)
-			if err := checkP99(all[i].name, all[i].p99(), values); err != nil {
+			if err := checkP99(all[i].name, all[i].at(0.99), values); err != nil {
 				return err
 			}
 		}
@@ -89,7 +89,14 @@ func (s *sketch) adding() *contestant {
 	return &contestant{name: s.name, step: func() int { s.add(); return cachedValues }}
 }
 
-func (s *sketch) reading() *contestant { return repeated(s.name, func() { keep += int64(s.p99()) }) }
+// reading asks for two quantiles by turns, since the same one again would be found at once.
+func (s *sketch) reading() *contestant {
+	q, other := 0.99, 0.5
+	return repeated(s.name, func() {
+		keep += int64(s.at(q))
+		q, other = other, q
+	})
+}
 
 // repeated times one call of op.
 func repeated(name string, op func()) *contestant {
@@ -120,7 +127,7 @@ func sashSketch(values []int64) *sketch {
 		name: "Sash", itself: acc,
 		add:   func() { agg.Add(acc, values) },
 		merge: func() { agg.Merge(total, acc) },
-		p99:   func() float64 { return agg.Result(acc) },
+		at:    acc.Quantile,
 	}
 }
 
@@ -140,7 +147,7 @@ func hdrSketch(values []int64) *sketch {
 			}
 			total.Merge(h)
 		},
-		p99: func() float64 { return float64(h.ValueAtQuantile(99)) },
+		at: func(q float64) float64 { return float64(h.ValueAtQuantile(100 * q)) },
 	}
 }
 
@@ -159,6 +166,6 @@ func ddSketch(values []int64) *sketch {
 			}
 			check(total.MergeWith(d))
 		},
-		p99: func() float64 { return must(d.GetValueAtQuantile(0.99)) },
+		at: func(q float64) float64 { return must(d.GetValueAtQuantile(q)) },
 	}
 }

@@ -3,7 +3,9 @@ package ring
 import (
 	"math"
 	"math/bits"
+	"unsafe"
 
+	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/slab"
 )
 
@@ -14,6 +16,8 @@ const (
 
 	// spareRecords is how many stale records may stand beyond one for each timer.
 	spareRecords = 256
+	// cachedIDs is how many stamps are taken to fit the nearer caches.
+	cachedIDs = 1 << 16
 )
 
 // Wheel is a hierarchical timer wheel over the whole range of int64 ticks. It
@@ -39,22 +43,59 @@ type Wheel struct {
 	origin       int64 // no timer is placed before it
 	now          int64
 	len, records int
+
+	// Timers of a large wheel wait here, so that their stamps' cache misses overlap.
+	pending    [32]record
+	pendingLen int
 }
 
 // NewWheel returns a wheel with no timers, whose time is [math.MinInt64].
 func NewWheel() *Wheel { return &Wheel{origin: math.MinInt64, now: math.MinInt64} }
 
 // Len returns the number of timers that are set.
-func (w *Wheel) Len() int { return w.len }
+func (w *Wheel) Len() int {
+	w.settle()
+	return w.len
+}
 
 // Schedule sets a timer, or moves it if it is set. A deadline that has passed
 // is due at the next Expire.
 func (w *Wheel) Schedule(id uint32, deadline int64) {
-	if w.records > 2*w.len+spareRecords {
-		w.purgeAll()
-	}
 	if !w.stamps.Has(id) {
 		w.stamps.Reach(id)
+	}
+	if id < cachedIDs {
+		w.set(id, deadline)
+		return
+	}
+	w.pending[w.pendingLen] = record{deadline: deadline, id: id}
+	if w.pendingLen++; w.pendingLen == len(w.pending) {
+		w.setPending()
+	}
+}
+
+func (w *Wheel) settle() {
+	if w.pendingLen > 0 {
+		w.setPending()
+	}
+}
+
+func (w *Wheel) setPending() {
+	var stamps [len(w.pending)]unsafe.Pointer
+	pending := w.pending[:w.pendingLen]
+	for i, r := range pending {
+		stamps[i] = unsafe.Pointer(w.stamps.At(r.id))
+	}
+	kernel.Prefetch(stamps[:len(pending)], 0)
+	for _, r := range pending {
+		w.set(r.id, r.deadline)
+	}
+	w.pendingLen = 0
+}
+
+func (w *Wheel) set(id uint32, deadline int64) {
+	if w.records > 2*w.len+spareRecords {
+		w.purgeAll()
 	}
 	stamp := w.stamps.At(id)
 	w.len += int(^*stamp & 1)
@@ -65,7 +106,7 @@ func (w *Wheel) Schedule(id uint32, deadline int64) {
 
 // Cancel unsets a timer, and reports whether it was set.
 func (w *Wheel) Cancel(id uint32) bool {
-	if !w.stamps.Has(id) || *w.stamps.At(id)&1 == 0 {
+	if w.settle(); !w.stamps.Has(id) || *w.stamps.At(id)&1 == 0 {
 		return false
 	}
 	*w.stamps.At(id)++
@@ -76,7 +117,7 @@ func (w *Wheel) Cancel(id uint32) bool {
 // Next returns a tick before which no timer expires, or false if none is set.
 // After an Expire that returned false, it is past that call's now.
 func (w *Wheel) Next() (int64, bool) {
-	if w.len == 0 {
+	if w.Len() == 0 {
 		return 0, false
 	}
 	return w.slots[w.first()].earliest, true
@@ -86,6 +127,7 @@ func (w *Wheel) Next() (int64, bool) {
 // none it moves the wheel's time to now and returns false. Time never goes back.
 // The caller may set and cancel timers between calls.
 func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
+	w.settle()
 	for now = max(now, w.now); w.levels != 0; {
 		index := w.first()
 		s := &w.slots[index]

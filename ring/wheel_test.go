@@ -24,7 +24,8 @@ func TestWheelMatchesMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w, want, now := NewWheel(), map[uint32]int64{}, int64(math.MinInt64)
 		base := rapid.SampledFrom([]int64{0, 1 << 40, math.MinInt64 + 1<<20 + 900, math.MaxInt64 - 1<<20 - 900}).Draw(t, "base")
-		ids := rapid.Uint32Range(0, 60)
+		const firstID = cachedIDs - 20
+		ids := rapid.Uint32Range(firstID, firstID+60)
 		ticks := rapid.Custom(func(t *rapid.T) int64 { return base + rapid.Int64Range(-1<<20, 1<<20).Draw(t, "") })
 		t.Repeat(map[string]func(*rapid.T){
 			"schedule": func(t *rapid.T) {
@@ -35,8 +36,9 @@ func TestWheelMatchesMap(t *testing.T) {
 			"move many": func(t *rapid.T) { // enough to fill chunks, and for stale records to be purged
 				first, step := ticks.Draw(t, "first"), rapid.Int64Range(-3, 3).Draw(t, "step")
 				for i := range rapid.Uint32Range(1, 300).Draw(t, "moves") {
-					want[i%60] = first + int64(i)*step
-					w.Schedule(i%60, want[i%60])
+					id := firstID + i%60
+					want[id] = first + int64(i)*step
+					w.Schedule(id, want[id])
 				}
 			},
 			"cancel": func(t *rapid.T) {
