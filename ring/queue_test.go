@@ -90,8 +90,8 @@ func TestNothingAllocatesOnceMade(t *testing.T) {
 		b.Push(1, 2, 3)
 		w.Schedule(1, now+5000)
 		w.Schedule(1, now)
-		w.Schedule(2, now)
-		if _, _, ok := w.Expire(now); !ok || !w.Cancel(2) || q.TryPush(1) != nil {
+		w.Schedule(2, now+1)
+		if id, _, ok := w.Expire(now); !ok || id != 1 || !w.Cancel(2) || q.TryPush(1) != nil {
 			t.Fatal("a timer or a value is missing")
 		}
 		q.Release(len(q.Peek(8)))

@@ -14,19 +14,16 @@ const (
 	slotCount = 1 << slotBits
 	levels    = (64 + slotBits - 1) / slotBits
 
-	// spareRecords is how many stale records may stand beyond one for each timer.
-	spareRecords = 256
-	// cachedIDs is how many stamps are taken to fit the nearer caches.
+	// cachedIDs is how many timers are taken to fit the nearer caches.
 	cachedIDs = 1 << 16
 )
 
 // Wheel is a hierarchical timer wheel over the whole range of int64 ticks. It
 // belongs to one goroutine and reads no clock.
 //
-// The caller names timers by small, dense ids. Memory is 4 bytes for each id up to
-// the highest, and 17 a timer, or twice that if timers are often moved or cancelled.
-// The collector need not scan it. Schedule and Cancel are O(1), amortised, and
-// allocate only to reach a new peak. Empty time costs nothing.
+// The caller names timers by small, dense ids. Memory is at most 22 bytes for each id
+// up to the highest, which the collector need not scan. Schedule and Cancel are O(1),
+// and allocate only to reach a new peak. Empty time costs nothing.
 //
 // Read as numbers in base 64, a timer's deadline and the wheel's origin agree above
 // some digit. That digit's place is the timer's level, and its value the slot. The
@@ -37,15 +34,16 @@ type Wheel struct {
 	occupied [levels]uint64 // a bit a slot
 	levels   uint           // a bit a level that is occupied
 	chunks   slab.Pool[chunk]
-	// A timer's stamp is odd while it is set. A new stamp makes its record stale,
-	// which is cheaper than finding the record.
-	stamps       slab.Array[uint32]
-	origin       int64 // no timer is placed before it
-	now          int64
-	len, records int
+	// A timer has at most one record. A cancelled one keeps it until Expire meets
+	// it, or it is set again.
+	places slab.Array[place]  // by id
+	set    slab.Array[uint64] // a bit a timer
+	len    int
+	origin int64 // no timer is placed before it
+	now    int64
 
-	// Timers of a large wheel wait here, so that their stamps' cache misses overlap.
-	pending    [32]record
+	// Timers of a large wheel wait here, so that their cache misses overlap.
+	pending    [128]record
 	pendingLen int
 }
 
@@ -53,72 +51,80 @@ type Wheel struct {
 func NewWheel() *Wheel { return &Wheel{origin: math.MinInt64, now: math.MinInt64} }
 
 // Len returns the number of timers that are set.
-func (w *Wheel) Len() int {
-	w.settle()
-	return w.len
-}
+func (w *Wheel) Len() int { return w.len }
 
 // Schedule sets a timer, or moves it if it is set. A deadline that has passed
 // is due at the next Expire.
 func (w *Wheel) Schedule(id uint32, deadline int64) {
-	if !w.stamps.Has(id) {
-		w.stamps.Reach(id)
+	if !w.places.Has(id) {
+		w.places.Reach(id)
+		w.set.Reach(id / 64)
 	}
+	word := w.set.At(id / 64)
+	w.len += int(^*word >> (id % 64) & 1)
+	*word |= 1 << (id % 64)
 	if id < cachedIDs {
-		w.set(id, deadline)
+		w.move(id, deadline)
 		return
 	}
 	w.pending[w.pendingLen] = record{deadline: deadline, id: id}
 	if w.pendingLen++; w.pendingLen == len(w.pending) {
-		w.setPending()
+		w.movePending()
 	}
 }
 
-func (w *Wheel) settle() {
-	if w.pendingLen > 0 {
-		w.setPending()
+// move gives a timer's record a deadline, or gives the timer a record.
+func (w *Wheel) move(id uint32, deadline int64) {
+	if at := *w.places.At(id); at != 0 {
+		if r, tick := w.record(at), max(deadline, w.origin); uint(r.slot) == w.slotFor(tick) {
+			s := &w.slots[r.slot]
+			r.deadline, s.earliest, s.mixed = deadline, min(s.earliest, tick), 1
+			return
+		}
+		w.remove(at)
 	}
+	w.place(id, deadline)
 }
 
-func (w *Wheel) setPending() {
-	var stamps [len(w.pending)]unsafe.Pointer
+func (w *Wheel) movePending() {
+	var targets [len(w.pending)]unsafe.Pointer
 	pending := w.pending[:w.pendingLen]
 	for i, r := range pending {
-		stamps[i] = unsafe.Pointer(w.stamps.At(r.id))
+		targets[i] = unsafe.Pointer(w.places.At(r.id))
 	}
-	kernel.Prefetch(stamps[:len(pending)], 0)
+	kernel.Prefetch(targets[:len(pending)], 0)
+	for i := range pending {
+		if at := *(*place)(targets[i]); at != 0 {
+			targets[i] = unsafe.Pointer(w.record(at))
+		}
+	}
+	kernel.Prefetch(targets[:len(pending)], 0)
 	for _, r := range pending {
-		w.set(r.id, r.deadline)
+		w.move(r.id, r.deadline)
 	}
 	w.pendingLen = 0
 }
 
-func (w *Wheel) set(id uint32, deadline int64) {
-	if w.records > 2*w.len+spareRecords {
-		w.purgeAll()
-	}
-	stamp := w.stamps.At(id)
-	w.len += int(^*stamp & 1)
-	*stamp = (*stamp + 1) | 1
-	w.records++
-	w.place(record{deadline, id, *stamp})
-}
-
 // Cancel unsets a timer, and reports whether it was set.
 func (w *Wheel) Cancel(id uint32) bool {
-	if w.settle(); !w.stamps.Has(id) || *w.stamps.At(id)&1 == 0 {
+	if !w.set.Has(id / 64) {
 		return false
 	}
-	*w.stamps.At(id)++
-	w.len--
-	return true
+	word := w.set.At(id / 64)
+	was := *word >> (id % 64) & 1
+	*word &^= 1 << (id % 64)
+	w.len -= int(was)
+	return was != 0
 }
 
 // Next returns a tick before which no timer expires, or false if none is set.
 // After an Expire that returned false, it is past that call's now.
 func (w *Wheel) Next() (int64, bool) {
-	if w.Len() == 0 {
+	if w.len == 0 {
 		return 0, false
+	}
+	if w.pendingLen > 0 {
+		w.movePending()
 	}
 	return w.slots[w.first()].earliest, true
 }
@@ -127,14 +133,16 @@ func (w *Wheel) Next() (int64, bool) {
 // none it moves the wheel's time to now and returns false. Time never goes back.
 // The caller may set and cancel timers between calls.
 func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
-	w.settle()
+	if w.pendingLen > 0 {
+		w.movePending()
+	}
 	for now = max(now, w.now); w.levels != 0; {
 		index := w.first()
 		s := &w.slots[index]
 		if s.earliest > now {
 			break
 		}
-		if s.mixed != 0 {
+		if s.mixed != 0 && index >= slotCount { // a slot of the lowest level is one tick
 			w.cascade(index)
 			continue
 		}
@@ -148,14 +156,13 @@ func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
 		} else if s.read == chunkRecords {
 			s.head, s.read = w.leave(s.head), 0
 		}
-		w.records--
-		if stamp := w.stamps.At(r.id); *stamp == r.stamp {
-			*stamp++
-			w.len--
+		if *w.places.At(r.id) = 0; w.Cancel(r.id) {
 			return r.id, r.deadline, true
 		}
 	}
-	w.now = now
+	if w.now = now; w.levels == 0 {
+		w.origin = now
+	}
 	return 0, 0, false
 }
 
@@ -163,13 +170,4 @@ func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
 func (w *Wheel) first() uint {
 	level := uint(bits.TrailingZeros(w.levels))
 	return level*slotCount + uint(bits.TrailingZeros64(w.occupied[level]))
-}
-
-func (w *Wheel) purgeAll() {
-	for level, slots := range w.occupied {
-		for ; slots != 0; slots &= slots - 1 {
-			w.purge(uint(level*slotCount + bits.TrailingZeros64(slots)))
-		}
-	}
-	w.records = w.len
 }

@@ -7,18 +7,21 @@ import (
 
 // record is a timer as it was set.
 type record struct {
-	deadline  int64
-	id, stamp uint32
+	deadline int64
+	id, slot uint32
 }
+
+// place is a record's chunk, above four bits of its index there. 0 is none.
+type place uint32
 
 const chunkRecords = 15
 
 // chunk is a piece of a slot's queue, of four cache lines. Moving timers to a lower
 // level reads them in a row, where a linked list would miss the cache for each.
 type chunk struct {
-	records  [chunkRecords]record
-	id, next uint32
-	_        uint64
+	records        [chunkRecords]record
+	id, next, prev uint32
+	_              uint32
 }
 
 // slot is a queue of records. It keeps one chunk while it is empty.
@@ -41,13 +44,18 @@ func (s *slot) records(c *chunk) []record {
 	return c.records[from:to]
 }
 
+// slotFor returns the slot for a tick that is not before the origin.
+func (w *Wheel) slotFor(tick int64) uint {
+	level := uint(bits.Len64(uint64(tick^w.origin)|1)-1) / slotBits
+	return level*slotCount + uint((uint64(tick)^1<<63)>>(level*slotBits&63))%slotCount // negative ticks come first
+}
+
 // place appends a record to the slot for its deadline. Whether that slot is empty
 // or in order is a toss-up, so no branch asks.
-func (w *Wheel) place(r record) {
-	tick := max(r.deadline, w.origin)
-	level := uint(bits.Len64(uint64(tick^w.origin)|1)-1) / slotBits
-	digit := uint((uint64(tick)^1<<63)>>(level*slotBits&63)) % slotCount // negative ticks come first
-	s := &w.slots[level*slotCount+digit]
+func (w *Wheel) place(id uint32, deadline int64) {
+	tick := max(deadline, w.origin)
+	index := w.slotFor(tick)
+	s, level, digit := &w.slots[index], index/slotCount, index%slotCount
 	if s.room == 0 {
 		w.extend(s)
 	}
@@ -56,7 +64,28 @@ func (w *Wheel) place(r record) {
 	s.earliest, s.latest = min(s.earliest, tick), tick
 	w.occupied[level] |= 1 << digit
 	w.levels |= 1 << (level & 15)
-	s.tail.records[chunkRecords-room] = r
+	s.tail.records[chunkRecords-room] = record{deadline, id, uint32(index)}
+	*w.places.At(id) = place(s.tail.id<<4 | uint32(chunkRecords-room))
+}
+
+func (w *Wheel) record(at place) *record { return &w.chunks.At(uint32(at >> 4)).records[at&15] }
+
+// remove fills a record's place with the last of its slot.
+func (w *Wheel) remove(at place) {
+	hole := w.record(at)
+	index := uint(hole.slot)
+	s := &w.slots[index]
+	s.room++
+	if last := &s.tail.records[chunkRecords-s.room]; last != hole {
+		*hole, *w.places.At(last.id), s.mixed = *last, at, 1
+	}
+	switch {
+	case s.head == s.tail && s.read+s.room == chunkRecords:
+		w.vacate(index)
+	case s.room == chunkRecords:
+		w.chunks.GiveBack(s.tail.id)
+		s.tail, s.room = w.chunks.At(s.tail.prev), 0
+	}
 }
 
 func bit(b bool) uint8 {
@@ -71,7 +100,7 @@ func (w *Wheel) extend(s *slot) {
 	if s.tail == nil {
 		s.head, s.earliest, s.latest = c, math.MaxInt64, math.MinInt64
 	} else {
-		s.tail.next = c.id
+		s.tail.next, c.prev = c.id, s.tail.id
 	}
 	s.tail, s.room = c, chunkRecords
 }
@@ -82,54 +111,13 @@ func (w *Wheel) cascade(index uint) {
 	w.origin = s.earliest
 	for c := s.head; ; c = w.leave(c) {
 		for _, r := range s.records(c) {
-			w.place(r)
+			w.place(r.id, r.deadline)
 		}
 		if c == s.tail {
 			break
 		}
 	}
 	w.vacate(index)
-}
-
-// purge moves a slot's records up over those that are stale.
-func (w *Wheel) purge(index uint) {
-	s := &w.slots[index]
-	to, n := s.head, 0
-	for c := s.head; ; c = w.chunks.At(c.next) {
-		var buffer [chunkRecords]record
-		for live := w.live(&buffer, s.records(c)); len(live) > 0; {
-			if n == chunkRecords {
-				to, n = w.chunks.At(to.next), 0
-			}
-			copied := copy(to.records[n:], live)
-			live, n = live[copied:], n+copied
-		}
-		if c == s.tail {
-			break
-		}
-	}
-	for c := to; c != s.tail; {
-		c = w.chunks.At(c.next)
-		w.chunks.GiveBack(c.id)
-	}
-	if s.tail, s.read, s.room = to, 0, uint8(chunkRecords-n); n == 0 {
-		w.vacate(index)
-	}
-}
-
-// live returns the records that are not stale. It loads all their stamps first, so
-// that the cache misses overlap.
-func (w *Wheel) live(buffer *[chunkRecords]record, records []record) []record {
-	var stamps [chunkRecords]uint32
-	for i, r := range records {
-		stamps[i] = *w.stamps.At(r.id)
-	}
-	n := uint8(0)
-	for i, r := range records {
-		buffer[n] = r
-		n += bit(stamps[i] == r.stamp)
-	}
-	return buffer[:n]
 }
 
 func (w *Wheel) vacate(index uint) {

@@ -10,7 +10,7 @@ var table = map[string][]fault{
 		{"wheel fires a tick late", "ring/wheel.go", condition, "s.earliest > now", "s.earliest >= now"},
 		{"wheel takes a slot to be in order", "ring/wheel.go", condition, "s.mixed != 0", "false"},
 		{"purge keeps its spare chunks", "ring/wheel_slot.go", statement, "c = w.chunks.At(c.next)\n\t\tw.chunks.GiveBack(c.id)", "c = w.chunks.At(c.next)"},
-		{"wheel keeps stale records", "ring/wheel.go", statement, "w.purgeAll()", ""},
+		{"wheel loses the record that fills a hole", "ring/wheel_slot.go", condition, "last != hole", "false"},
 	},
 	"internal/keytable": {
 		{"probe stops at the home bucket", "internal/keytable/index.go", condition, "!b.overflowed()", "true"},
