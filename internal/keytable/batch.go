@@ -26,7 +26,7 @@ type scratch struct {
 // It goes in short passes without calls or hard branches, and in a large table
 // each pass prefetches for the next, so that many cache misses are in flight.
 func (t *Table[K, V]) FindAll(found []*Entry[K, V], keys []K) (all bool) {
-	found, hashes, large := found[:len(keys)], t.hashes[:len(keys)], t.len > cachedLen
+	found, hashes, large := found[:len(keys)], t.hashes[:len(keys)], t.Large()
 	t.hasher.HashAll(hashes, keys)
 	if large {
 		t.prefetchHomes(t.targets[:], hashes)
