@@ -129,3 +129,17 @@ func TestMovingTimersTakesNoMoreMemory(t *testing.T) {
 	testkit.NoAllocs(t, move)
 	require.Len(t, expired(w, 5000), 1000)
 }
+
+func TestFiringTimersTakesNoMoreMemory(t *testing.T) {
+	w, now := NewWheel(), int64(0)
+	for id := range uint32(1000) {
+		w.Schedule(id, 1)
+	}
+	fire := func() {
+		if now += 64; repeating(w, 1, now) != 64_000 {
+			t.Fatal("a timer is missing")
+		}
+	}
+	fire()
+	testkit.NoAllocs(t, fire)
+}

@@ -250,3 +250,19 @@ func TestTumblingWindowWithoutMergeKeepsNoEvents(t *testing.T) {
 	r, _ := w.Current()
 	require.Equal(t, 3_000_000, r.Value)
 }
+
+func TestSessionsOutOfOrderAllocateNothing(t *testing.T) {
+	w, second := newSum[int](t, "session:1s", window.Options{}), 0
+	step := func() {
+		for i := range 2000 {
+			if w.Add(0, at(second+2*(2000-i)), 1) != nil {
+				t.Fatal("event refused")
+			}
+		}
+		second += 5000
+		w.Advance(at(second))
+	}
+	step()
+	testkit.NoAllocs(t, step)
+	require.Equal(t, w.Stats().Aggregated, w.Stats().Results)
+}

@@ -161,3 +161,23 @@ func (r *modelRun[Acc, Out]) interrupt(last window.Event[int, int64]) {
 		require.Greater(r.t, due, r.engine.Watermark())
 	}
 }
+
+func TestKeysCrossTheChunksOfTheirRingsWithinABatch(t *testing.T) {
+	const size = 100
+	var got [3][]int64
+	w, err := window.NewKeyed(window.SlidingCount(size, 1), aggregate.Sum[int64](), func(r window.Result[int, int64]) { got[r.Key] = append(got[r.Key], r.Value) })
+	require.NoError(t, err)
+	keys, values := make([]int, 1500), make([]int64, 1500)
+	var want [3][]int64
+	var sums [3]int64
+	for i := range keys {
+		key := i % 3
+		keys[i], values[i] = key, int64(i*i%101)
+		if sums[key] += values[i]; i >= 3*size {
+			sums[key] -= values[i-3*size]
+		}
+		want[key] = append(want[key], sums[key])
+	}
+	require.NoError(t, w.AddBatch(keys, nil, values))
+	require.Equal(t, want, got)
+}

@@ -110,3 +110,9 @@ func TestEachFaultFailsATest(t *testing.T) {
 		})
 	}
 }
+
+func TestEachFaultStillHasItsPlace(t *testing.T) {
+	for pkg, faults := range table {
+		overlay(t, pkg, faults)
+	}
+}

@@ -9,7 +9,7 @@ var table = map[string][]fault{
 		{"buffer keeps wrapped pointers", "ring/buffer.go", statement, "clear(newer[:max(0, n-len(older))])", ""},
 		{"wheel fires a tick late", "ring/wheel.go", condition, "s.earliest > now", "s.earliest >= now"},
 		{"wheel takes a slot to be in order", "ring/wheel.go", condition, "s.mixed != 0", "false"},
-		{"purge keeps its spare chunks", "ring/wheel_slot.go", statement, "c = w.chunks.At(c.next)\n\t\tw.chunks.GiveBack(c.id)", "c = w.chunks.At(c.next)"},
+		{"wheel keeps the chunks that it has read", "ring/wheel_slot.go", statement, "w.chunks.GiveBack(c.id)", ""},
 		{"wheel loses the record that fills a hole", "ring/wheel_slot.go", condition, "last != hole", "false"},
 	},
 	"internal/keytable": {

@@ -12,6 +12,15 @@ import (
 
 // Current caches folds of panes that are still open to events.
 func TestCachesFollowEventsBetweenReads(t *testing.T) {
+	type tally struct {
+		N       int64
+		Pointer *int // which keeps the panes in a tree
+	}
+	count := aggregate.MergeFunc(
+		func(acc *tally, _ int) { acc.N++ },
+		func(acc, later *tally) { acc.N += later.N },
+		func(acc *tally) int64 { return acc.N },
+	)
 	const size, slide = 1005, 10
 	random, times := rand.New(rand.NewPCG(1, 2)), []window.Time{}
 	check := func(r window.Result[struct{}, int64]) {
@@ -23,7 +32,7 @@ func TestCachesFollowEventsBetweenReads(t *testing.T) {
 		}
 		require.Equal(t, want, r.Value)
 	}
-	w, err := window.NewDuration(window.SlidingDuration(size, slide), aggregate.Count[int](), check)
+	w, err := window.NewDuration(window.SlidingDuration(size, slide), count, check)
 	require.NoError(t, err)
 	for now := range window.Time(5000) {
 		times = append(times, now+window.Time(random.IntN(3*slide)))
