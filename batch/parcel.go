@@ -1,7 +1,7 @@
 package batch
 
 import (
-	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/window"
 )
 
@@ -30,7 +30,7 @@ type parcel[K comparable, In, Out any] struct {
 }
 
 func (c *parcel[K, In, Out]) allocate(n int, times, marks bool) {
-	c.keys, c.values, c.pointers = make([]K, 0, n), make([]In, 0, n), !fold.PointerFree[single[K, In]]()
+	c.keys, c.values, c.pointers = make([]K, 0, n), make([]In, 0, n), !raw.PointerFree[single[K, In]]()
 	if times {
 		c.times = make([]window.Time, 0, n)
 	}

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/pause"
+	"github.com/sash/sash/internal/raw"
 )
 
 // The reasons for which a push is refused.
@@ -62,7 +62,7 @@ func NewQueue[T any](capacity int) (*Queue[T], error) {
 	}
 	return &Queue[T]{
 		values: make([]T, slots), stamps: make([]atomic.Uint32, slots),
-		capacity: uint64(capacity), pointers: !fold.PointerFree[T](),
+		capacity: uint64(capacity), pointers: !raw.PointerFree[T](),
 	}, nil
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/internal/snapshot"
 	"github.com/sash/sash/window"
 )
@@ -56,7 +56,7 @@ func (f flow[K, T]) driven() flow[K, T] {
 			return errors.New("stream: a topology reads one source twice")
 		}
 		h := &handoff[K, T]{
-			run: r, reader: newReader(r, f.origin), timed: needs.times, pointers: !fold.PointerFree[K]() || !fold.PointerFree[T](),
+			run: r, reader: newReader(r, f.origin), timed: needs.times, pointers: !raw.PointerFree[K]() || !raw.PointerFree[T](),
 			room: make(chan struct{}, 1), limit: minBacklog, nextLimit: minBacklog, next: next, watermark: dawn,
 		}
 		r.readers, r.inlets, r.parts = append(r.readers, h.reader), append(r.inlets, h), append(r.parts, h)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/goroutine"
+	"github.com/sash/sash/internal/raw"
 )
 
 // maxBatch is the room that a source is offered, and the most values in a batch
@@ -117,7 +117,7 @@ func From[T any](source Source[T]) Stream[T] {
 	}
 	resumable, _ := source.(Resumable)
 	return from(resumable, func(ctx context.Context, in *inflow[T]) (err error) {
-		room, pointers := make([]T, 0, maxBatch), !fold.PointerFree[T]()
+		room, pointers := make([]T, 0, maxBatch), !raw.PointerFree[T]()
 		for {
 			var values []T
 			values, err = source.Next(ctx, room)

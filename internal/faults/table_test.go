@@ -2,16 +2,7 @@ package faults
 
 // table lists the faults under the package whose tests must catch them.
 var table = map[string][]fault{
-	"ring": {
-		{"queue takes one too many", "ring/queue.go", condition, "position >= q.head.Load()+q.capacity", "position > q.head.Load()+q.capacity"},
-		{"queue keeps pointers", "ring/queue.go", statement, "clear(released)", ""},
-		{"queue trusts the last lap", "ring/queue.go", condition, "stamps[n].Load() == uint32(head)+uint32(n)+1", "stamps[n].Load() != 0"},
-		{"buffer keeps wrapped pointers", "ring/buffer.go", statement, "clear(newer[:max(0, n-len(older))])", ""},
-		{"wheel fires a tick late", "ring/wheel.go", condition, "s.earliest > now", "s.earliest >= now"},
-		{"wheel takes a slot to be in order", "ring/wheel.go", condition, "s.mixed != 0", "false"},
-		{"wheel keeps the chunks that it has read", "ring/wheel_slot.go", statement, "w.chunks.GiveBack(c.id)", ""},
-		{"wheel loses the record that fills a hole", "ring/wheel_slot.go", condition, "last != hole", "false"},
-	},
+	"ring": ringFaults,
 	"internal/keytable": {
 		{"probe stops at the home bucket", "internal/keytable/index.go", condition, "!b.overflowed()", "true"},
 		{"overflow is never counted down", "internal/keytable/index.go", statement, "b.tags -= oneOverflow", ""},
@@ -22,9 +13,7 @@ var table = map[string][]fault{
 	"internal/timeline": {
 		{"changed subtree keeps its cache", "internal/timeline/folds.go", condition, "n.cached == subtree", "false"},
 	},
-	"internal/quantile": {
-		{"rank is sought from a stale mark", "internal/quantile/table.go", condition, "!t.isNear || !t.walk(rank)", "!t.walk(rank)"},
-	},
+	"internal/quantile": quantileFaults,
 	"internal/pane": {
 		{"ring heads are not reused", "internal/pane/slider.go", statement, "s.heads.GiveBack(c.Ring)", ""},
 	},
@@ -57,23 +46,5 @@ var table = map[string][]fault{
 		{"reopened batch fires at the old end", "window/engine_batch.go", condition, "int64(entry.Value.end) > tick", "false"},
 		{"freed ring keeps pointers", "internal/pane/pool.go", condition, "drop != nil", "false"},
 	},
-	"batch": {
-		{"shard parks without a last look", "batch/park.go", statement, "if s.hasWork() {\n\t\treturn\n\t}", ""},
-		{"shard sleeps through a batch", "batch/park.go", condition, "s.posted.Load() != s.taken", "false"},
-		{"shard sleeps through Close", "batch/park.go", condition, "s.p.finishing.Load()", "false"},
-		{"alarm rings a tick late", "batch/watermark.go", condition, "int64(t) >= p.alarm.Load()", "int64(t) > p.alarm.Load()"},
-		{"waiter keeps the offer of room", "batch/send.go", statement, "s.offerRoom()", ""},
-		{"batch overtakes single events", "batch/intake.go", statement, "s.takeSingles(c.after)", ""},
-		{"short batch overtakes single events", "batch/mailbox.go", condition, "c.after == s.singles.Pushed()", "true"},
-		{"short batch takes an earlier pane's stamp", "batch/parcel.go", condition, "from.at < paneEnd(spec, c.at)", "from.at <= paneEnd(spec, c.at)"},
-		{"combiner is collected after its window", "batch/intake.go", statement, "s.collectBy(c.marks[n-1])", "_ = n"},
-		{"Close leaves a combiner", "batch/shard.go", statement, "s.collectBy(never)", ""},
-		{"parcel keeps values", "batch/parcel.go", statement, "clear(c.values)", ""},
-		{"shard keeps results", "batch/delivery.go", statement, "clear(s.results)", ""},
-		{"waiting feed turns idle", "batch/feed.go", condition, "f.waiters.Load() > 0", "false"},
-		{"returning feed wakes no shard", "batch/feed.go", statement, "p.allIdle.Store(true)", ""},
-		{"batch leaps over a window's end", "internal/progress/progress.go", condition, "g.Mark < spec.NextEnd(mark)", "g.Mark <= spec.NextEnd(mark)"},
-		{"tolerance ends a tick early", "internal/progress/progress.go", condition, "t > g.now.Add(g.policy.Tolerance)", "t >= g.now.Add(g.policy.Tolerance)"},
-		{"clock jumps at any lead", "internal/clock/clock.go", condition, "wall-elapsed > base+jumpAbove", "wall-elapsed > base"},
-	},
+	"batch": batchFaults,
 }
