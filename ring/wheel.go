@@ -6,168 +6,204 @@ import (
 	"unsafe"
 
 	"github.com/sash/sash/internal/kernel"
-	"github.com/sash/sash/internal/slab"
 )
 
+// The shape of a wheel: each level stands for one base-64 digit of a tick.
 const (
-	slotBits  = 6
-	slotCount = 1 << slotBits
-	levels    = (64 + slotBits - 1) / slotBits
+	slotBits   = 6
+	slotCount  = 1 << slotBits // slots in a level
+	levelCount = (64 + slotBits - 1) / slotBits
+)
 
-	// cachedIDs is how many timers are taken to fit the nearer caches.
-	cachedIDs = 1 << 16
+// cachedIDs is the number of timers that are assumed to fit the CPU's nearer
+// caches. Timers with higher ids are scheduled in groups, with prefetching.
+const cachedIDs = 1 << 16
+
+// The least and the greatest tick.
+const (
+	minTime = math.MinInt64
+	maxTime = math.MaxInt64
 )
 
 // Wheel is a hierarchical timer wheel over the whole range of int64 ticks. It
-// belongs to one goroutine and reads no clock.
+// reads no clock, and is not safe for concurrent use.
 //
-// The caller names timers by small, dense ids. Memory is at most 22 bytes for each id
-// up to the highest, which the collector need not scan. Schedule and Cancel are O(1),
-// and allocate only to reach a new peak. Empty time costs nothing.
-//
-// Read as numbers in base 64, a timer's deadline and the wheel's origin agree above
-// some digit. That digit's place is the timer's level, and its value the slot. The
-// first slot's timers are spread over lower levels only if they are out of order,
-// which timeouts of one length never are.
+// The caller names timers by small, dense ids. A wheel takes at most 22 bytes for
+// each id up to the highest, which the garbage collector need not scan. Schedule
+// and Cancel are O(1), and allocate only when the wheel reaches a new peak size.
+// Passing over time in which no timer is due costs nothing.
 type Wheel struct {
-	slots    [levels * slotCount]slot
-	occupied [levels]uint64 // a bit a slot
-	levels   uint           // a bit a level that is occupied
-	chunks   slab.Pool[chunk]
-	// A timer has at most one record. A cancelled one keeps it until Expire meets
-	// it, or it is set again.
-	places slab.Array[place]  // by id
-	set    slab.Array[uint64] // a bit a timer
-	len    int
-	origin int64 // no timer is placed before it
-	now    int64
+	// Read a timer's deadline and the wheel's base as numbers in base 64. The
+	// position of the highest digit in which they differ is the timer's level, and
+	// the deadline's digit there is its slot in that level. It follows that:
+	//
+	//  1. The first occupied slot holds the earliest timer.
+	//  2. A slot of level 0 spans one tick, so its timers need no ordering.
+	//  3. A higher slot must be cascaded to lower levels before its timers expire
+	//     only if they are out of order, which timeouts of one length never are.
+	slots [levelCount * slotCount]slot
 
-	// Timers of a large wheel wait here, so that their cache misses overlap.
-	pending    [128]record
+	occupiedSlots  [levelCount]uint64 // for each level, a bit for each slot that is not empty
+	occupiedLevels uint               // a bit for each level that has such a slot
+	pool           blockPool
+
+	// A timer is stored at most once. Cancel only clears its bit in isSet, so it
+	// stays stored until Expire reaches it or Schedule moves it.
+	locations pagedArray[location] // indexed by id
+	isSet     pagedArray[uint64]   // a bit for each id
+	len       int                  // the number of ones in isSet
+
+	base int64 // a timer with an earlier deadline goes in the slot of this tick
+	now  int64 // the latest time at which Expire found nothing due
+
+	// Timers with ids from cachedIDs up wait here to be stored together, so that
+	// their cache misses overlap. They are already counted in isSet and len.
+	pending    [128]timer
 	pendingLen int
 }
 
 // NewWheel returns a wheel with no timers, whose time is [math.MinInt64].
-func NewWheel() *Wheel { return &Wheel{origin: math.MinInt64, now: math.MinInt64} }
+func NewWheel() *Wheel { return &Wheel{base: minTime, now: minTime} }
 
 // Len returns the number of timers that are set.
 func (w *Wheel) Len() int { return w.len }
 
-// Schedule sets a timer, or moves it if it is set. A deadline that has passed
-// is due at the next Expire.
+// Schedule sets a timer, or moves it if it is already set. A deadline that has
+// passed is due at the next Expire.
 func (w *Wheel) Schedule(id uint32, deadline int64) {
-	if !w.places.Has(id) {
-		w.places.Reach(id)
-		w.set.Reach(id / 64)
+	if !w.locations.has(id) {
+		w.locations.growTo(id)
+		w.isSet.growTo(id / 64)
 	}
-	word := w.set.At(id / 64)
-	w.len += int(^*word >> (id % 64) & 1)
+	word := w.isSet.at(id / 64)
+	wasUnset := (^*word >> (id % 64)) & 1
+	w.len += int(wasUnset)
 	*word |= 1 << (id % 64)
+
 	if id < cachedIDs {
-		w.move(id, deadline)
+		w.store(id, deadline)
 		return
 	}
-	w.pending[w.pendingLen] = record{deadline: deadline, id: id}
-	if w.pendingLen++; w.pendingLen == len(w.pending) {
-		w.movePending()
+	w.pending[w.pendingLen] = timer{deadline: deadline, id: id}
+	w.pendingLen++
+	if w.pendingLen == len(w.pending) {
+		w.storePending()
 	}
 }
 
-// move gives a timer's record a deadline, or gives the timer a record.
-func (w *Wheel) move(id uint32, deadline int64) {
-	if at := *w.places.At(id); at != 0 {
-		if r, tick := w.record(at), max(deadline, w.origin); uint(r.slot) == w.slotFor(tick) {
-			s := &w.slots[r.slot]
-			r.deadline, s.earliest, s.mixed = deadline, min(s.earliest, tick), 1
+// store puts a timer in the slot for its deadline. A timer that is already stored
+// is updated in place if its slot stays the same, and is moved otherwise.
+func (w *Wheel) store(id uint32, deadline int64) {
+	if loc := *w.locations.at(id); loc != notStored {
+		t := w.timerAt(loc)
+		tick := max(deadline, w.base)
+		if uint(t.slot) == w.slotFor(tick) {
+			s := &w.slots[t.slot]
+			t.deadline = deadline
+			s.earliest = min(s.earliest, tick)
+			s.unordered = 1
 			return
 		}
-		w.remove(at)
+		w.remove(loc)
 	}
-	w.place(id, deadline)
+	w.insert(id, deadline)
 }
 
-func (w *Wheel) movePending() {
+// storePending stores the pending timers. Storing one reads its location and then
+// the timer at that location, so each of the two is first prefetched for them all.
+func (w *Wheel) storePending() {
 	var targets [len(w.pending)]unsafe.Pointer
 	pending := w.pending[:w.pendingLen]
-	for i, r := range pending {
-		targets[i] = unsafe.Pointer(w.places.At(r.id))
+	for i, t := range pending {
+		targets[i] = unsafe.Pointer(w.locations.at(t.id))
 	}
 	kernel.Prefetch(targets[:len(pending)], 0)
+
 	for i := range pending {
-		if at := *(*place)(targets[i]); at != 0 {
-			targets[i] = unsafe.Pointer(w.record(at))
+		if loc := *(*location)(targets[i]); loc != notStored {
+			targets[i] = unsafe.Pointer(w.timerAt(loc))
 		}
 	}
 	kernel.Prefetch(targets[:len(pending)], 0)
-	for _, r := range pending {
-		w.move(r.id, r.deadline)
+
+	for _, t := range pending {
+		w.store(t.id, t.deadline)
 	}
 	w.pendingLen = 0
 }
 
 // Cancel unsets a timer, and reports whether it was set.
 func (w *Wheel) Cancel(id uint32) bool {
-	if !w.set.Has(id / 64) {
+	if !w.isSet.has(id / 64) {
 		return false
 	}
-	word := w.set.At(id / 64)
-	was := *word >> (id % 64) & 1
+	word := w.isSet.at(id / 64)
+	wasSet := (*word >> (id % 64)) & 1
 	*word &^= 1 << (id % 64)
-	w.len -= int(was)
-	return was != 0
+	w.len -= int(wasSet)
+	return wasSet != 0
 }
 
-// Next returns a tick before which no timer expires, or false if none is set.
-// After an Expire that returned false, it is past that call's now.
+// Next returns a tick before which no timer expires, or false if no timer is set.
+// After an Expire that returned false, the tick is later than that call's now.
 func (w *Wheel) Next() (int64, bool) {
 	if w.len == 0 {
 		return 0, false
 	}
 	if w.pendingLen > 0 {
-		w.movePending()
+		w.storePending()
 	}
-	return w.slots[w.first()].earliest, true
+	return w.slots[w.firstOccupied()].earliest, true
 }
 
 // Expire unsets and returns the earliest timer that is due at now. If there is
-// none it moves the wheel's time to now and returns false. Time never goes back.
-// The caller may set and cancel timers between calls.
+// none, it moves the wheel's time to now and returns false. The wheel's time never
+// goes back. The caller may set and cancel timers between calls.
 func (w *Wheel) Expire(now int64) (id uint32, deadline int64, ok bool) {
 	if w.pendingLen > 0 {
-		w.movePending()
+		w.storePending()
 	}
-	for now = max(now, w.now); w.levels != 0; {
-		index := w.first()
+	now = max(now, w.now)
+	for w.occupiedLevels != 0 {
+		index := w.firstOccupied()
 		s := &w.slots[index]
 		if s.earliest > now {
 			break
 		}
-		if s.mixed != 0 && index >= slotCount { // a slot of the lowest level is one tick
+		if s.unordered != 0 && index >= slotCount { // level 0 needs no ordering
 			w.cascade(index)
 			continue
 		}
-		r := s.head.records[s.read]
-		if r.deadline > now {
-			s.earliest = r.deadline
+		t := s.head.timers[s.read]
+		if t.deadline > now {
+			s.earliest = t.deadline // it was only a lower bound
 			break
 		}
-		if s.read++; s.head == s.tail && s.read+s.room == chunkRecords {
-			w.vacate(index)
-		} else if s.read == chunkRecords {
-			s.head, s.read = w.leave(s.head), 0
+
+		// Take the timer off the front of its slot.
+		s.read++
+		if s.isEmpty() {
+			w.clearSlot(index)
+		} else if s.read == blockLen {
+			s.head = w.freeAndNext(s.head)
+			s.read = 0
 		}
-		if *w.places.At(r.id) = 0; w.Cancel(r.id) {
-			return r.id, r.deadline, true
+		*w.locations.at(t.id) = notStored
+
+		wasSet := w.Cancel(t.id)
+		if wasSet {
+			return t.id, t.deadline, true
 		}
 	}
-	if w.now = now; w.levels == 0 {
-		w.origin = now
+	w.now = now
+	if w.occupiedLevels == 0 {
+		w.base = now // no stored timer depends on the old base
 	}
 	return 0, 0, false
 }
 
-// first returns the first slot that is occupied, of which there is one.
-func (w *Wheel) first() uint {
-	level := uint(bits.TrailingZeros(w.levels))
-	return level*slotCount + uint(bits.TrailingZeros64(w.occupied[level]))
+// firstOccupied returns the index of the first slot that is not empty. There must be one.
+func (w *Wheel) firstOccupied() uint {
+	level := uint(bits.TrailingZeros(w.occupiedLevels))
+	return level*slotCount + uint(bits.TrailingZeros64(w.occupiedSlots[level]))
 }

@@ -33,7 +33,7 @@ func TestWheelMatchesMap(t *testing.T) {
 				w.Schedule(id, deadline)
 				want[id] = deadline
 			},
-			"move many": func(t *rapid.T) { // enough to fill chunks
+			"move many": func(t *rapid.T) { // enough to fill blocks
 				first, step := ticks.Draw(t, "first"), rapid.Int64Range(-3, 3).Draw(t, "step")
 				for i := range rapid.Uint32Range(1, 300).Draw(t, "moves") {
 					id := firstID + i%60
