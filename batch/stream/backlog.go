@@ -2,82 +2,95 @@ package stream
 
 import (
 	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/sash/sash/window"
 )
 
-// backlog is what a source has given and the driver has not yet taken.
-type backlog[K comparable, T any] struct {
-	keys     []K // one for each value, or none
-	values   []T
-	ids      []ID   // one for each value, or none
-	spans    []span // they cover the values, if a stage needs times
+// A backlog is the values that have reached a handoff, and that the driver has not yet
+// passed on. They have no keys, since KeyBy runs on the driver.
+type backlog struct {
+	values column
+	len    int    // how many values there are
+	ids    []ID   // one for each value, or none if no stage needs them
+	spans  []span // they cover all the values, or are none if no stage needs times
+
+	position position // the source's, after these values
+
+	// silentAt is when the source reported that it had nothing, if that was the last
+	// thing it did. Otherwise it is minTime.
 	silentAt window.Time
-	position position // after the values
 }
 
-// A source waits once its backlog has reached a limit between these. The greater
-// must outlast the waking of a goroutine, or source and driver would only take turns.
-const minBacklog, maxBacklog = 32, 16 << 10
+// reset empties the backlog, and keeps its capacity.
+func (l *backlog) reset() {
+	l.values.reset()
+	l.len = 0
+	l.ids = l.ids[:0]
+	l.spans = l.spans[:0]
+}
 
-// backlogLimit returns the limit for a source that has given so many values, of
-// which the last n took the driver so long.
-func (r *run) backlogLimit(n int, took time.Duration, given uint64) int {
-	// All backlogs, two for each source, are to get through in a fifth of the grace.
-	share := max(r.options.Grace/time.Duration(10*len(r.inlets)), time.Millisecond)
-	inTime := float64(n) * float64(share) / float64(took+1)
+// A source waits once its backlog has reached a limit, which lies between these.
+const (
+	minBacklog = 32
+	// A backlog this large lasts longer than it takes to wake a goroutine. With less,
+	// the source and the driver would take turns instead of running at the same time.
+	maxBacklog = 16 << 10
+)
+
+// backlogLimit returns the limit for a source's backlog. The driver has just spent
+// elapsed on n values of that source, which has produced total in all.
+func (r *run) backlogLimit(n int, elapsed time.Duration, total uint64) int {
+	// Each source has two backlogs, and all should drain within a fifth of the grace.
+	timeEach := max(r.options.Grace/time.Duration(10*len(r.handoffs)), time.Millisecond)
+	drainable := float64(n) * float64(timeEach) / float64(elapsed+1)
+
 	// A short run would spend more on making a large buffer than it gains by it.
-	worthwhile := max(uint64(1)<<bits.Len64(given/32), 4*maxBatch)
-	return int(max(min(inTime, float64(worthwhile), maxBacklog), minBacklog))
+	worthwhile := max(uint64(1)<<bits.Len64(total/32), 4*maxBatch)
+
+	return int(max(min(drainable, float64(worthwhile), maxBacklog), minBacklog))
 }
 
-// extend is append with long strides toward limit, since a backlog that grows at
-// all mostly gets there.
-func extend[T any](column, more []T, limit int) []T {
-	if len(more) == 0 {
-		return column
-	}
-	if need := len(column) + len(more); need > cap(column) {
-		column = slices.Grow(column, max(need, min(8*need, limit+maxBatch))-len(column))
-	}
-	return append(column, more...)
-}
-
-// span is values that were read at one time. It starts where the one before ends.
+// A span is consecutive values of a backlog that were read at the same time. It starts
+// where the span before it ends.
 type span struct {
-	end int
-	at  window.Time
+	end  int // the index after its last value
+	time window.Time
 }
 
-// longSpan is worth a batch of its own, since windows are faster with one time for all.
+// longSpan is the length from which a span gets a batch of its own. Windows are faster
+// with one time for all of a batch.
 const longSpan = 64
 
-// cut returns where the batch ends that begins at start, and appends its times
-// to dst: one each, one for all, or none. None of them is below floor.
-func cut(dst []window.Time, spans []span, start, end int, floor window.Time) (times []window.Time, rest []span, _ int) {
+// cutBatch decides where the batch ends that begins at index start of a backlog. That
+// is at limit or before. The spans are those that have values from start on.
+//
+// It appends the batch's times to dst: one for each value, one for all, or none if there
+// are no spans. They never decrease, and none is below floor. It also returns the spans
+// that have values from end on.
+func cutBatch(dst []window.Time, spans []span, start, limit int, floor window.Time) (
+	times []window.Time, rest []span, end int,
+) {
 	if len(spans) == 0 {
-		return dst, nil, end
+		return dst, nil, limit
 	}
-	if first := spans[0]; first.end-start >= longSpan || first.end >= end {
-		if first.end <= end {
+
+	// A span that is long, or that fills the batch, gives all values one time.
+	if first := spans[0]; first.end-start >= longSpan || first.end >= limit {
+		if first.end <= limit {
 			spans = spans[1:]
 		}
-		return append(dst, max(first.at, floor)), spans, min(first.end, end)
+		return append(dst, max(first.time, floor)), spans, min(first.end, limit)
 	}
-	for ; len(spans) > 0 && spans[0].end <= end && spans[0].end-start < longSpan; spans = spans[1:] {
-		for floor = max(spans[0].at, floor); start < spans[0].end; start++ {
+
+	// Otherwise the batch is as many short spans as fit.
+	end = start
+	for len(spans) > 0 && spans[0].end <= limit && spans[0].end-end < longSpan {
+		floor = max(spans[0].time, floor)
+		for ; end < spans[0].end; end++ {
 			dst = append(dst, floor)
 		}
+		spans = spans[1:]
 	}
-	return dst, spans, start
-}
-
-// section returns column[start:end], or nothing of a column that is not in use.
-func section[T any](column []T, start, end int) []T {
-	if len(column) == 0 {
-		return nil
-	}
-	return slices.Clip(column[start:end])
+	return dst, spans, end
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -309,4 +310,34 @@ func TestPositionThatMovesWithoutValuesIsSaved(t *testing.T) {
 	data, _, err := options.Store.Load(t.Context())
 	require.NoError(t, err)
 	require.Contains(t, string(data), "skipped")
+}
+
+// sizeStore keeps only the length of a checkpoint.
+type sizeStore struct {
+	store.Memory
+	size int
+}
+
+func (s *sizeStore) Save(ctx context.Context, data []byte, previous store.Version) (store.Version, error) {
+	s.size = len(data)
+	return s.Memory.Save(ctx, nil, previous)
+}
+
+func TestCheckpointLeavesNoBufferBehind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// All keys share one large string, so a checkpoint is far larger than the state.
+		large := strings.Repeat("x", 1<<20)
+		in, saved := make(chan int), new(sizeStore)
+		values := stream.MapValues(stream.KeyBy(stream.FromChan(in), func(n int) int { return n }), func(int) string { return large })
+		latest := aggregate.MergeFunc(func(a *string, v string) { *a = v }, func(a, b *string) { *a = *b }, func(a *string) int { return len(*a) })
+		l := start(t, describe(stream.Window(values, spec("1h"), latest)), stream.Options{Store: saved})
+		before := testkit.LiveHeap()
+		for key := range 16 {
+			in <- key
+		}
+		bubble.SleepUntil(2)
+		require.Less(t, testkit.LiveHeap()-before, int64(4<<20))
+		require.ErrorIs(t, l.stop(), context.Canceled)
+		require.Greater(t, saved.size, 16<<20)
+	})
 }

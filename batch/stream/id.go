@@ -12,7 +12,9 @@ import "github.com/sash/sash/internal/kernel"
 // a Merge may be cut elsewhere, so there a replay gives other results.
 type ID uint64
 
+// derive returns the ID of the n-th thing that comes of what id names.
 func (id ID) derive(n uint64) ID {
 	const multiplier = 0xd6e8feb86659fd93 // IDs are stored by users, so it must not change
-	return ID(kernel.Scramble(n, kernel.Scramble(uint64(id), 1, multiplier), multiplier))
+	seed := kernel.Scramble(uint64(id), 1, multiplier)
+	return ID(kernel.Scramble(n, seed, multiplier))
 }

@@ -6,11 +6,11 @@ import (
 	"github.com/sash/sash/internal/snapshot"
 )
 
-// position is how far a source has been read.
+// A position is how far a source has been read.
 type position struct {
-	read   uint64
-	ended  bool
-	source []byte
+	read   uint64 // how many values the source has produced
+	ended  bool   // the source has no more
+	source []byte // from Resumable.AppendPosition, or empty
 }
 
 func (p *position) equal(other *position) bool {
@@ -24,5 +24,7 @@ func (p *position) save(w *snapshot.Writer) {
 }
 
 func (p *position) load(r *snapshot.Reader) {
-	p.read, p.ended, p.source = r.Uint(), r.Bool(), append([]byte(nil), r.Bytes()...)
+	p.read = r.Uint()
+	p.ended = r.Bool()
+	p.source = append([]byte(nil), r.Bytes()...) // nil if empty, which Resume takes for the start
 }

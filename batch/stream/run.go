@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,117 +8,136 @@ import (
 
 	"github.com/sash/sash/batch/store"
 	"github.com/sash/sash/internal/clock"
+	"github.com/sash/sash/internal/goroutine"
 	"github.com/sash/sash/window"
 )
 
-// Options tunes a run. With the zero value it keeps no checkpoints.
-type Options struct {
-	// Store keeps checkpoints: the sources' positions, all window state and the
-	// sink's commit mark, together. A run starts from the one that it finds, and
-	// refuses one that is damaged or from another topology.
-	Store store.Store
-	// CheckpointEvery is the time between checkpoints: a second by default.
-	CheckpointEvery time.Duration
-	// Grace is how long the sink and the store get to finish once the run's
-	// context has ended: five seconds by default. Sources read ahead by about as
-	// much as the run gets through in a fifth of it.
-	Grace time.Duration
-}
-
-func settle(options []Options) (o Options, err error) {
-	if len(options) > 1 {
-		return o, fmt.Errorf("stream: got %d Options, want at most one", len(options))
-	} else if len(options) == 1 {
-		o = options[0]
-	}
-	if o.CheckpointEvery > 0 && o.Store == nil {
-		return o, fmt.Errorf("stream: CheckpointEvery %v needs a Store", o.CheckpointEvery)
-	}
-	o.CheckpointEvery, o.Grace = cmp.Or(o.CheckpointEvery, time.Second), cmp.Or(o.Grace, 5*time.Second)
-	return o, errors.Join(checkDuration("CheckpointEvery", o.CheckpointEvery), checkDuration("Grace", o.Grace))
-}
-
-func checkDuration(field string, d time.Duration) error {
-	if d < 0 || d > window.MaxDuration {
-		return fmt.Errorf("stream: %s %v is out of range: want 0 to %v", field, d, window.MaxDuration)
-	}
-	return nil
-}
-
-// run is one execution of a topology. Its driver, the caller's goroutine, owns
-// all state, so a checkpoint between two arrivals is consistent.
+// A run is one execution of a topology.
+//
+// All that a checkpoint holds belongs to the driver, which passes each batch through to
+// the sink before it takes the next. So a checkpoint between two batches is consistent.
 type run struct {
-	options Options
-	clock   *clock.Clock
-	started window.Time
-	caller  context.Context
+	// These do not change once the sources have started, so any goroutine may read them.
+	options   Options
+	clock     *clock.Clock
+	callerCtx context.Context
+	started   window.Time // when the job's first run began; checkpoints keep it
+	committer committer   // nil unless the sink takes part in checkpoints
 
-	// These are filled in as the stages are built.
-	readers  []*reader
-	inlets   []inlet
-	parts    []part
-	sleepers []sleeper
-	lostHook bool // OnLate was set where no Window follows
+	// ready carries the handoffs that have something for the driver, each at most once at
+	// a time, and then a nil when all readers have stopped. It has room for all of those.
+	ready chan *handoff
 
-	// arrivals has each inlet at most once, and then nil when the readers have stopped.
-	arrivals chan inlet
-	drained  bool // the nil has come
+	// These are filled in as the stages are built, from the sink back to the sources.
+	handoffs          []*handoff // one for each source
+	stateful          []statefulStage
+	timed             []timedStage
+	misplacedLateHook bool // OnLate was called where no Window follows
 
-	// An empty batch may be news about time. These are dawn for any other. They
-	// stand in for the clock, which has also run while the driver was held up.
-	tickAt   window.Time // the driver has taken all that was read before this
-	silentAt window.Time // the source had caught up at this time, and nothing had come
-	checkpoints
+	// The rest belongs to the driver.
+	readersStopped bool // the nil has been received from ready
+
+	// Each of these is set while an empty batch of its kind goes through the stages, and is
+	// otherwise minTime. Stages judge silence by them and not by the clock, because that
+	// also runs while the driver is held up and values are waiting.
+	tickAt   window.Time // the driver has taken all that was read before this time
+	silentAt window.Time // the source had caught up at this time, and had nothing
+
+	changed        bool          // there is something that the last checkpoint lacks
+	checkpointAt   window.Time   // when the last checkpoint was saved, or else the run began
+	checkpointSize int           // the last checkpoint's length in bytes
+	version        store.Version // the last checkpoint's, or 0 if there is none
 }
 
-// inlet is where a source's values enter the driver.
-type inlet interface {
-	resume(ctx context.Context) error
-	// arrive passes on what the source has given since the last time.
-	arrive() error
-	// tick passes on an empty batch, which tells the stages the time.
-	tick(now window.Time, last bool) error
-	ended() bool
+// A timedStage is a stage that needs a tick at some time, even if no value comes.
+type timedStage interface {
+	// deadline returns that time, or maxTime if there is none.
+	deadline() window.Time
 }
-
-// sleeper is a stage that waits for the clock, or for never.
-type sleeper interface{ wakeAt() window.Time }
 
 func (r *run) now() window.Time { return window.Time(r.clock.Now()) }
 
-// outlet is where a run's values go.
-type outlet[T any] struct {
+// A sinkPlan describes where a run's values go.
+type sinkPlan struct {
+	// write is called with each batch that has values. Its context outlasts the caller's
+	// by the grace.
+	write     func(context.Context, *batch) error
 	needs     needs
-	committer transactions // nil for a plain sink
-	write     func(context.Context, *batch[struct{}, T]) error
+	committer committer // nil unless the sink takes part in checkpoints
 }
 
-// execute runs s into out, whose context outlasts ctx by the grace.
-func execute[T any](ctx context.Context, s Stream[T], options []Options, out outlet[T]) error {
-	o, err := settle(options)
+// execute runs a plan that ends on the driver. It returns a panic as a *PanicError.
+func execute(ctx context.Context, p plan, sink sinkPlan, options []Options) (err error) {
+	goroutine.Guard(
+		func() { err = executeUnguarded(ctx, p, sink, options) },
+		func(panicked *PanicError) { err = panicked },
+	)
+	return err
+}
+
+// errBreak is how the sink of executeLoop ends the run. No caller sees it.
+var errBreak = errors.New("the loop has ended")
+
+// executeLoop is execute for a sink that runs the body of the user's range loop. If body
+// returns false, the run ends and the result is nil, since the loop can be told nothing
+// more. A panic in body stays a panic, as the language requires of an iterator.
+func executeLoop(ctx context.Context, p plan, body func(*batch) bool, options []Options) (err error) {
+	inBody := false // stays set if body breaks or panics
+	sink := sinkPlan{write: func(_ context.Context, b *batch) error {
+		inBody = true
+		if !body(b) {
+			return errBreak
+		}
+		inBody = false
+		return nil
+	}}
+	goroutine.Guard(func() { err = executeUnguarded(ctx, p, sink, options) }, func(panicked *PanicError) {
+		if inBody && panicked.Value != nil { // the value is nil after runtime.Goexit
+			panic(panicked.Value)
+		}
+		err = panicked
+	})
+	if inBody {
+		return nil
+	}
+	return err
+}
+
+// executeUnguarded builds the stages, restores their state, and drives them to the end.
+func executeUnguarded(ctx context.Context, p plan, sink sinkPlan, options []Options) error {
+	o, err := resolveOptions(options)
 	if err != nil {
 		return err
 	}
-	r := &run{options: o, clock: clock.New(time.Now), caller: ctx, tickAt: dawn, silentAt: dawn}
-	r.started, r.committer = r.now(), out.committer
-	lasting, release := outlast(ctx, o.Grace)
+	r := &run{
+		options:   o,
+		clock:     clock.New(time.Now),
+		callerCtx: ctx,
+		committer: sink.committer,
+		tickAt:    minTime,
+		silentAt:  minTime,
+	}
+	r.started = r.now()
+	graceCtx, release := withGrace(ctx, o.Grace)
 	defer release()
-	if err := s.driven().connect(r, out.needs, func(b *batch[struct{}, T]) error {
-		if len(b.values) == 0 {
+
+	write := func(b *batch) error {
+		if b.values.Len == 0 {
 			return nil
 		}
-		if err := out.write(lasting, b); err != nil {
+		if err := sink.write(graceCtx, b); err != nil {
 			return fmt.Errorf("stream: sink: %w", err)
 		}
 		return nil
-	}); err != nil {
+	}
+	if err := p.connect(r, sink.needs, write); err != nil {
 		return err
 	}
-	if r.lostHook || s.onLate != nil {
+	if r.misplacedLateHook || p.hasLateHook {
 		return errors.New("stream: OnLate must come right before a Window")
 	}
 	if err := r.restore(ctx); err != nil {
 		return err
 	}
-	return r.drive(lasting)
+	return r.drive(graceCtx)
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/sash/sash/internal/goroutine"
+	"github.com/sash/sash/internal/raw"
 )
 
 // Run runs the topology, for what its stages do, until its sources end. It takes
@@ -19,8 +19,10 @@ import (
 // It returns the cause of ctx's end only if nothing else went wrong, so
 // [context.Canceled] means a clean stop.
 func (s Stream[T]) Run(ctx context.Context, options ...Options) error {
-	return s.To(ctx, func(context.Context, []T) error { return nil }, options...)
+	return execute(ctx, s.onDriver(), sinkPlan{write: discard}, options)
 }
+
+func discard(context.Context, *batch) error { return nil }
 
 // To is Run with a sink, to which each slice is only lent. With a store, values
 // are delivered at least once: those since the last checkpoint may come again.
@@ -28,21 +30,20 @@ func (s Stream[T]) To(ctx context.Context, sink func(ctx context.Context, values
 	if sink == nil {
 		return errUnset
 	}
-	return guarded(func() error { return execute(ctx, s, options, plain(sink)) })
-}
-
-func plain[T any](sink func(context.Context, []T) error) outlet[T] {
-	return outlet[T]{write: func(ctx context.Context, b *batch[struct{}, T]) error { return sink(ctx, b.values) }}
+	write := func(ctx context.Context, b *batch) error { return sink(ctx, raw.Values[T](b.values)) }
+	return execute(ctx, s.onDriver(), sinkPlan{write: write}, options)
 }
 
 // ToWithIDs is To with an [ID] for each value, by which the sink can skip or
 // overwrite one that comes again.
-func (s Stream[T]) ToWithIDs(ctx context.Context, sink func(ctx context.Context, ids []ID, values []T) error, options ...Options) error {
+func (s Stream[T]) ToWithIDs(
+	ctx context.Context, sink func(ctx context.Context, ids []ID, values []T) error, options ...Options,
+) error {
 	if sink == nil {
 		return errUnset
 	}
-	out := outlet[T]{needs: needs{ids: true}, write: func(ctx context.Context, b *batch[struct{}, T]) error { return sink(ctx, b.ids, b.values) }}
-	return guarded(func() error { return execute(ctx, s, options, out) })
+	write := func(ctx context.Context, b *batch) error { return sink(ctx, b.ids, raw.Values[T](b.values)) }
+	return execute(ctx, s.onDriver(), sinkPlan{write: write, needs: needs{ids: true}}, options)
 }
 
 // ToChan is To with a channel, which it closes when it returns. Receive until
@@ -53,8 +54,8 @@ func (s Stream[T]) ToChan(ctx context.Context, values chan<- T, options ...Optio
 		return errUnset
 	}
 	defer close(values)
-	return s.To(ctx, func(ctx context.Context, batch []T) error {
-		for _, v := range batch {
+	write := func(ctx context.Context, b *batch) error {
+		for _, v := range raw.Values[T](b.values) {
 			select {
 			case values <- v:
 			case <-ctx.Done():
@@ -62,32 +63,23 @@ func (s Stream[T]) ToChan(ctx context.Context, values chan<- T, options ...Optio
 			}
 		}
 		return nil
-	}, options...)
+	}
+	return execute(ctx, s.onDriver(), sinkPlan{write: write}, options)
 }
-
-var errBreak = errors.New("the loop has ended")
 
 // All is To as an iterator. If the run fails, the last pair holds its error.
 // Leaving the loop ends the run.
 func (s Stream[T]) All(ctx context.Context, options ...Options) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		inLoop := false
-		out := plain(func(_ context.Context, values []T) error {
-			for _, v := range values {
-				if inLoop = true; !yield(v, nil) {
-					return errBreak
+		body := func(b *batch) bool {
+			for _, v := range raw.Values[T](b.values) {
+				if !yield(v, nil) {
+					return false
 				}
-				inLoop = false
 			}
-			return nil
-		})
-		var err error
-		goroutine.Guard(func() { err = execute(ctx, s, options, out) }, func(died *PanicError) {
-			if err = died; inLoop && died.Value != nil {
-				panic(died.Value) // the loop's own panic is not an iterator's to keep
-			}
-		})
-		if err != nil && !inLoop {
+			return true
+		}
+		if err := executeLoop(ctx, s.onDriver(), body, options); err != nil {
 			var none T
 			yield(none, err)
 		}
@@ -116,7 +108,6 @@ func (s Stream[T]) Commit(ctx context.Context, sink Committer[T], options Option
 	if sink == nil || options.Store == nil {
 		return errors.New("stream: Commit needs a sink and Options.Store")
 	}
-	out := plain(sink.Write)
-	out.committer = sink
-	return guarded(func() error { return execute(ctx, s, []Options{options}, out) })
+	write := func(ctx context.Context, b *batch) error { return sink.Write(ctx, raw.Values[T](b.values)) }
+	return execute(ctx, s.onDriver(), sinkPlan{write: write, committer: sink}, []Options{options})
 }

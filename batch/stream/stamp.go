@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sash/sash/internal/progress"
+	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/internal/snapshot"
 	"github.com/sash/sash/window"
 )
@@ -30,65 +31,105 @@ func (s Stream[T]) Stamp(at func(T) window.Time, options EventTime) Stream[T] {
 	if at == nil {
 		return Stream[T]{}
 	}
-	return Stream[T]{flow[struct{}, T]{eventTime: true, onLate: s.onLate, build: func(r *run, needs needs, next stage[struct{}, T]) error {
-		if err := errors.Join(checkDuration("Lag", options.Lag), checkDuration("Quiet", options.Quiet)); err != nil {
+	timestamps := func(dst []window.Time, values raw.Slice) []window.Time {
+		return apply(dst, raw.Values[T](values), at)
+	}
+	return Stream[T]{plan: planStamp(s.onDriver(), timestamps, options), onLate: s.onLate}
+}
+
+// A timestampFunc replaces the contents of dst with the timestamp of each value.
+type timestampFunc func(dst []window.Time, values raw.Slice) []window.Time
+
+// planStamp puts an input that ends on the driver in event time.
+//
+//go:noinline
+func planStamp(input plan, timestamps timestampFunc, options EventTime) plan {
+	build := func(r *run, needs needs, next stage) error {
+		err := errors.Join(checkDuration("Lag", options.Lag), checkDuration("Quiet", options.Quiet))
+		if err != nil {
 			return err
 		}
-		st := &stamper[T]{run: r, at: at, next: next, quiet: options.Quiet, mark: dawn}
-		st.policy = progress.Policy{Lag: options.Lag, Tolerance: progress.DefaultTolerance, Recorded: options.Recorded}
-		r.parts, needs.times, needs.silence = append(r.parts, st), false, options.Quiet > 0
-		return s.driven().connect(r, needs, st.take)
-	}}}
+		s := &stampStage{
+			run:        r,
+			timestamps: timestamps,
+			policy: progress.Policy{
+				Lag:       options.Lag,
+				Tolerance: progress.DefaultTolerance,
+				Recorded:  options.Recorded,
+			},
+			quiet:     options.Quiet,
+			next:      next,
+			watermark: minTime,
+		}
+		r.stateful = append(r.stateful, s)
+		needs.times = false // this stage would replace them
+		needs.silence = options.Quiet > 0
+		return input.connect(r, needs, s.process)
+	}
+	return plan{build: build, eventTime: true, hasLateHook: input.hasLateHook}
 }
 
-type stamper[T any] struct {
-	run    *run
-	at     func(T) window.Time
-	next   stage[struct{}, T]
-	policy progress.Policy
-	quiet  time.Duration
-	mark   window.Time
-	out    batch[struct{}, T]
+// A stampStage replaces a batch's times and watermarks with those that follow from the
+// timestamps of its values.
+type stampStage struct {
+	run        *run
+	timestamps timestampFunc
+	policy     progress.Policy
+	quiet      time.Duration
+	next       stage
 
-	// The silence so far: when it began, or 0, and the watermark then.
-	silentSince, silentMark window.Time
+	watermark window.Time // minTime until a value has moved it
+	out       batch
+
+	silentSince      window.Time // the clock when the source fell silent, or 0 if it is not silent
+	silenceWatermark window.Time // the watermark at silentSince
 }
 
-func (s *stamper[T]) take(in *batch[struct{}, T]) error {
+func (s *stampStage) process(in *batch) error {
 	out := &s.out
-	out.values, out.ids, out.last = in.values, in.ids, in.last
-	out.times, out.marks = apply(out.times, in.values, s.at), resize(out.marks, len(in.values))
+	out.values = in.values
+	out.ids = in.ids
+	out.last = in.last
+	out.times = s.timestamps(out.times, in.values)
+	out.watermarks = resize(out.watermarks, in.values.Len)
 	for _, t := range out.times {
-		if t < window.MinTime || t > window.MaxTime {
+		if t < window.MinTime || t > window.MaxTime { // cheaper than calling Validate for each
 			return fmt.Errorf("stream: Stamp: %w", t.Validate())
 		}
 	}
-	var g progress.Progress
-	g.Begin(&s.policy, s.run.clock, window.MinTime, s.mark)
-	if len(in.values) > 0 {
-		g.Walk(out.marks, out.times)
+
+	var p progress.Progress
+	p.Begin(&s.policy, s.run.clock, window.MinTime, s.watermark)
+	if in.values.Len > 0 {
+		p.Walk(out.watermarks, out.times)
 		s.silentSince = 0
-	} else if s.quiet > 0 && s.run.silentAt != dawn && s.mark != dawn {
-		s.passSilence(&g)
+	} else if s.quiet > 0 && s.run.silentAt != minTime && s.watermark != minTime {
+		s.advanceInSilence(&p, s.run.silentAt)
 	}
-	s.mark, out.watermark = g.Mark, g.Mark
+	s.watermark = p.Mark
+	out.watermark = p.Mark
 	return s.next(out)
 }
 
-func (s *stamper[T]) passSilence(g *progress.Progress) {
-	now := s.run.silentAt
+// advanceInSilence handles a source's report that it had nothing at the time now. Once
+// the silence has lasted for s.quiet, the watermark moves on by as much as the clock has.
+func (s *stampStage) advanceInSilence(p *progress.Progress, now window.Time) {
 	if s.silentSince == 0 {
-		s.silentSince, s.silentMark = now, s.mark
+		s.silentSince = now
+		s.silenceWatermark = s.watermark
 	}
 	if silence := now.Sub(s.silentSince); silence >= s.quiet {
-		g.Step(min(s.silentMark.Add(s.policy.Lag+silence), window.MaxTime))
+		// Step takes a timestamp, from which it subtracts the lag again.
+		timestamp := s.silenceWatermark.Add(s.policy.Lag + silence)
+		p.Step(min(timestamp, window.MaxTime))
 	}
 }
 
-func (s *stamper[T]) label() string           { return "timestamps" }
-func (s *stamper[T]) save(w *snapshot.Writer) { w.Fixed(int64(s.mark)) }
+func (s *stampStage) label() string { return "timestamps" }
 
-func (s *stamper[T]) load(r *snapshot.Reader) error {
-	s.mark = window.Time(r.Fixed())
+func (s *stampStage) save(w *snapshot.Writer) { w.Fixed(int64(s.watermark)) }
+
+func (s *stampStage) load(r *snapshot.Reader) error {
+	s.watermark = window.Time(r.Fixed())
 	return nil
 }
