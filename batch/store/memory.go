@@ -9,7 +9,7 @@ import (
 // Memory is a Store that lasts as long as the process. The zero value is empty
 // and ready for use.
 type Memory struct {
-	mu      sync.Mutex
+	mu      sync.Mutex // guards the fields below
 	data    []byte
 	version Version
 }
@@ -27,6 +27,9 @@ func (m *Memory) Save(ctx context.Context, data []byte, previous Version) (Versi
 	defer m.mu.Unlock()
 	if err := checkSave(ctx, m.version, previous); err != nil {
 		return 0, err
+	}
+	if cap(m.data) > 2*len(data) {
+		m.data = nil // so that one large checkpoint does not hold its memory for ever
 	}
 	m.data = append(m.data[:0], data...)
 	m.version++

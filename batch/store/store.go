@@ -7,7 +7,7 @@ import (
 	"fmt"
 )
 
-// ErrConflict is the error of a Save that another has come before.
+// ErrConflict is the error of a Save whose previous version is not the current one.
 var ErrConflict = errors.New("store: another writer has saved a checkpoint")
 
 // Version names a saved checkpoint. Later ones are greater, and 0 means none.
@@ -25,6 +25,7 @@ type Store interface {
 	Save(ctx context.Context, data []byte, previous Version) (Version, error)
 }
 
+// checkSave returns the reason, if there is one, why a Save must not go ahead.
 func checkSave(ctx context.Context, current, previous Version) error {
 	if current != previous {
 		return fmt.Errorf("%w: the version is %d, not %d", ErrConflict, current, previous)

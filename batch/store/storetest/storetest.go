@@ -32,25 +32,30 @@ func Check(ctx context.Context, s store.Store) error {
 	return nil
 }
 
-// checker knows what the store should hold.
+// A checker knows what the store should hold. Each of its methods checks one part of
+// the contract, and leaves data and version up to date for the next.
 type checker struct {
 	store   store.Store
 	data    []byte
 	version store.Version
 }
 
+// unchanged checks that Load gives what was last saved.
 func (c *checker) unchanged(ctx context.Context) error {
 	data, version, err := c.store.Load(ctx)
 	if err != nil {
 		return err
 	}
 	if version != c.version || !bytes.Equal(data, c.data) {
-		return fmt.Errorf("loading gave version %d with %d bytes, want version %d with the %d bytes saved", version, len(data), c.version, len(c.data))
+		return fmt.Errorf("loading gave version %d with %d bytes, want version %d with the %d bytes saved",
+			version, len(data), c.version, len(c.data))
 	}
 	clear(data) // it is the caller's
 	return nil
 }
 
+// sizes saves and loads checkpoints of several sizes. It overwrites each slice that the
+// store has seen, to find a store that keeps one.
 func (c *checker) sizes(ctx context.Context) error {
 	for _, size := range []int{10, 0, 5 << 20, 100} {
 		c.data = make([]byte, size)
@@ -74,15 +79,18 @@ func (c *checker) sizes(ctx context.Context) error {
 	return nil
 }
 
+// stale checks that a Save after any version but the current one is refused.
 func (c *checker) stale(ctx context.Context) error {
 	for _, previous := range []store.Version{0, c.version - 1, c.version + 1} {
 		if _, err := c.store.Save(ctx, []byte("stale"), previous); !errors.Is(err, store.ErrConflict) {
-			return errors.Join(fmt.Errorf("saving after version %d, not %d, gave no ErrConflict", previous, c.version), err)
+			breach := fmt.Errorf("saving after version %d, not %d, gave no ErrConflict", previous, c.version)
+			return errors.Join(breach, err)
 		}
 	}
 	return c.unchanged(ctx)
 }
 
+// cancelled checks that a Save whose context has ended is refused.
 func (c *checker) cancelled(ctx context.Context) error {
 	ended, cancel := context.WithCancel(ctx)
 	cancel()
@@ -92,6 +100,7 @@ func (c *checker) cancelled(ctx context.Context) error {
 	return c.unchanged(ctx)
 }
 
+// race checks that exactly one of several concurrent saves succeeds.
 func (c *checker) race(ctx context.Context) error {
 	var writers sync.WaitGroup
 	var versions [8]store.Version
@@ -103,7 +112,9 @@ func (c *checker) race(ctx context.Context) error {
 	winners := 0
 	for i, err := range errs {
 		if err == nil {
-			c.data, c.version, winners = []byte{byte(i)}, versions[i], winners+1
+			c.data = []byte{byte(i)}
+			c.version = versions[i]
+			winners++
 		} else if !errors.Is(err, store.ErrConflict) {
 			return err
 		}
