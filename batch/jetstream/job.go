@@ -44,15 +44,17 @@ type Config struct {
 // Job is a job's streams. Any goroutine may use it.
 type Job struct {
 	config   Config
-	patience time.Duration
+	patience time.Duration // how long retry keeps trying
 	conn     *nats.Conn
 	js       js.JetStream
-	inputs   []js.Stream
-	ids      []string // of the inputs, so that one that was made anew is noticed
-	output   js.Stream
-	state    js.Stream
-	leases   js.KeyValue
-	roster   js.Stream // that of leases
+
+	inputs []js.Stream // one for each partition
+	ids    []string    // a random ID for each input, by which a recreated stream is noticed
+	output js.Stream   // results and rejected messages
+	state  js.Stream   // checkpoints, and each partition's count of published messages
+
+	leases      js.KeyValue // a key for each worker, and for each partition that has an owner
+	leaseStream js.Stream   // the stream that holds leases
 }
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9-]{1,64}$`)
@@ -82,53 +84,68 @@ func Open(ctx context.Context, conn *nats.Conn, config Config) (*Job, error) {
 		return nil, errors.New("jetstream: the connection is nil")
 	}
 	config.Lease = cmp.Or(config.Lease, 5*time.Second)
-	j := &Job{config: config, conn: conn, patience: patience}
+	j := &Job{config: config, conn: conn, patience: defaultPatience}
 	if err := j.open(ctx); err != nil {
 		return nil, fmt.Errorf("jetstream: open %s: %w", config.Name, err)
 	}
 	return j, nil
 }
 
+// open opens or makes each of the job's streams.
 func (j *Job) open(ctx context.Context) (err error) {
-	if j.js, err = js.New(j.conn); err != nil {
+	j.js, err = js.New(j.conn)
+	if err != nil {
 		return err
 	}
 	if err := j.retry(ctx, j.chooseReplicas); err != nil {
 		return err
 	}
 	partitions := strconv.Itoa(j.config.Partitions)
-	if j.state, err = j.ensure(ctx, "state", map[string]string{"sash.partitions": partitions}, j.subject("state", ">")); err != nil {
+	j.state, err = j.ensure(ctx, "state", map[string]string{"sash.partitions": partitions}, j.subject("state", ">"))
+	if err != nil {
 		return err
 	}
 	if made := j.state.CachedInfo().Config.Metadata["sash.partitions"]; made != partitions {
 		return fmt.Errorf("%w: it was made with %s partitions, not %s", ErrChanged, made, partitions)
 	}
-	if j.output, err = j.ensure(ctx, "out", nil, j.subject("out", "*"), j.subject("rejected", "*")); err != nil {
+	j.output, err = j.ensure(ctx, "out", nil, j.subject("out", "*"), j.subject("rejected", "*"))
+	if err != nil {
 		return err
 	}
 	for p := range j.config.Partitions {
-		input, err := j.ensure(ctx, "in_"+strconv.Itoa(p), map[string]string{"sash.id": rand.Text()}, j.InputSubject(p))
+		metadata := map[string]string{"sash.id": rand.Text()}
+		input, err := j.ensure(ctx, "in_"+strconv.Itoa(p), metadata, j.InputSubject(p))
 		if err != nil {
 			return err
 		}
-		j.inputs, j.ids = append(j.inputs, input), append(j.ids, input.CachedInfo().Config.Metadata["sash.id"])
+		j.inputs = append(j.inputs, input)
+		j.ids = append(j.ids, input.CachedInfo().Config.Metadata["sash.id"])
 	}
-	return j.retry(ctx, func(ctx context.Context) (err error) {
-		bucket := j.streamName("leases")
-		if j.leases, err = j.js.KeyValue(ctx, bucket); errors.Is(err, js.ErrBucketNotFound) {
-			j.leases, err = j.js.CreateKeyValue(ctx, js.KeyValueConfig{Bucket: bucket, TTL: j.config.Lease, Replicas: j.config.Replicas})
-		}
-		if err != nil {
-			return err
-		}
-		if j.roster, err = j.js.Stream(ctx, "KV_"+bucket); err == nil {
-			j.config.Lease = j.roster.CachedInfo().Config.MaxAge
-		}
-		return err
-	})
+	return j.retry(ctx, j.openLeases)
 }
 
-// chooseReplicas waits for a server, since a connection without one knows of no cluster.
+// openLeases opens or makes the bucket of leases. If it exists, its lease time replaces
+// the one in the job's Config.
+func (j *Job) openLeases(ctx context.Context) (err error) {
+	bucket := j.streamName("leases")
+	j.leases, err = j.js.KeyValue(ctx, bucket)
+	if errors.Is(err, js.ErrBucketNotFound) {
+		config := js.KeyValueConfig{Bucket: bucket, TTL: j.config.Lease, Replicas: j.config.Replicas}
+		j.leases, err = j.js.CreateKeyValue(ctx, config)
+	}
+	if err != nil {
+		return err
+	}
+	j.leaseStream, err = j.js.Stream(ctx, "KV_"+bucket)
+	if err != nil {
+		return err
+	}
+	j.config.Lease = j.leaseStream.CachedInfo().Config.MaxAge
+	return nil
+}
+
+// chooseReplicas fills in the default for Config.Replicas. It first waits for a server,
+// since a connection without one cannot tell whether there is a cluster.
 func (j *Job) chooseReplicas(ctx context.Context) error {
 	if j.config.Replicas > 0 {
 		return nil
@@ -149,13 +166,19 @@ func (j *Job) chooseReplicas(ctx context.Context) error {
 
 // ensure opens or makes a stream. It leaves direct gets off, so that reads go
 // to the leader and not to a replica that may be behind.
-func (j *Job) ensure(ctx context.Context, role string, metadata map[string]string, subjects ...string) (s js.Stream, err error) {
+func (j *Job) ensure(
+	ctx context.Context, role string, metadata map[string]string, subjects ...string,
+) (s js.Stream, err error) {
 	name := j.streamName(role)
 	err = j.retry(ctx, func(ctx context.Context) (err error) {
-		if s, err = j.js.Stream(ctx, name); errors.Is(err, js.ErrStreamNotFound) {
+		s, err = j.js.Stream(ctx, name)
+		if errors.Is(err, js.ErrStreamNotFound) {
 			s, err = j.js.CreateStream(ctx, js.StreamConfig{
-				Name: name, Subjects: subjects, Metadata: metadata, Replicas: j.config.Replicas,
-				Discard: js.DiscardNew, // if a limit is ever set, writers hear of it
+				Name:     name,
+				Subjects: subjects,
+				Metadata: metadata,
+				Replicas: j.config.Replicas,
+				Discard:  js.DiscardNew, // if a limit is ever set, writers hear of it
 			})
 		}
 		return err
@@ -189,5 +212,6 @@ func (j *Job) OutputSubject() string { return j.subject("out", "*") }
 // RejectedSubject returns the filter that matches the messages that were set aside.
 func (j *Job) RejectedSubject() string { return j.subject("rejected", "*") }
 
-// maxPayload leaves room for headers.
+// maxPayload returns the size of the largest body to publish. It is below the server's
+// limit, to leave room for headers.
 func (j *Job) maxPayload() int { return int(j.conn.MaxPayload()) - 2048 }

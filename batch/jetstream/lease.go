@@ -17,16 +17,16 @@ import (
 
 var errLeaseLost = errors.New("the lease is lost")
 
-// lease is a worker's hold on a partition. It only keeps workers out of each
-// other's way: what makes two owners harmless is ownedStore.
+// A lease is a worker's hold on a partition. It only keeps workers out of each other's
+// way. If two come to run one partition all the same, ownedStore makes that harmless.
 type lease struct {
 	*Worker
 	partition int
-	revision  uint64
-	run       func(context.Context) error
-	position  func() uint64
-	stop      context.CancelCauseFunc
-	released  atomic.Bool
+	revision  uint64                      // of the lease's key, as this worker last wrote it
+	run       func(context.Context) error // runs the topology on the partition
+	position  func() uint64               // how far run has read
+	stop      context.CancelCauseFunc     // ends the context of run
+	released  atomic.Bool                 // hold has returned
 }
 
 // claim is the value of a lease's key.
@@ -37,6 +37,7 @@ type claim struct {
 
 func leaseKey(partition int) string { return "partition." + strconv.Itoa(partition) }
 
+// keySubject returns the subject on which j.leaseStream holds a key of j.leases.
 func (j *Job) keySubject(key string) string { return "$KV." + j.leases.Bucket() + "." + key }
 
 // readClaim returns a partition's claim and its revision: zeros if it is free.
@@ -44,17 +45,21 @@ func (j *Job) readClaim(ctx context.Context, partition int) (c claim, revision u
 	entry, err := j.leases.Get(ctx, leaseKey(partition))
 	if errors.Is(err, js.ErrKeyNotFound) {
 		return c, 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return c, 0, err
 	}
-	return c, entry.Revision(), json.Unmarshal(entry.Value(), &c)
+	err = json.Unmarshal(entry.Value(), &c)
+	return c, entry.Revision(), err
 }
 
+// claim returns the value to write to the lease's key now.
 func (l *lease) claim() []byte {
-	value, _ := json.Marshal(claim{l.id, l.position()}) // a string and a number cannot fail
+	value, _ := json.Marshal(claim{Owner: l.id, Position: l.position()}) // a string and a number cannot fail
 	return value
 }
 
+// acquire takes the lease on a partition. It fails if another worker has it.
 func (w *Worker) acquire(ctx context.Context, partition int) (l *lease, err error) {
 	l = &lease{Worker: w, partition: partition}
 	l.run, l.position = w.prepare(partition)
@@ -71,15 +76,18 @@ func (l *lease) hold(ctx context.Context) (err error) {
 	ended := make(chan error, 1)
 	go goroutine.Guard(func() { ended <- l.run(ctx) }, func(died *goroutine.PanicError) { ended <- died })
 
-	term, lasting := l.job.config.Lease, context.WithoutCancel(ctx)
-	for renewed := time.Now(); ; {
+	term := l.job.config.Lease
+	leaseCtx := context.WithoutCancel(ctx) // the lease must last while the run winds up
+	renewed := time.Now()
+	for {
 		select {
 		case err = <-ended:
-			l.release(lasting)
-			return l.judge(ctx, err)
+			l.release(leaseCtx)
+			return l.fatalError(ctx, err)
 		case <-time.After(term / renewals):
 			attempt := time.Now()
-			if err := l.renew(lasting); err == nil {
+			err := l.renew(leaseCtx)
+			if err == nil {
 				renewed = attempt
 			} else if errors.Is(err, errLeaseLost) || time.Since(renewed) > term {
 				l.stop(errLeaseLost)
@@ -88,13 +96,15 @@ func (l *lease) hold(ctx context.Context) (err error) {
 	}
 }
 
-// judge returns the error of a run, unless the partition's next owner may do better.
-func (l *lease) judge(ctx context.Context, err error) error {
-	_, died := errors.AsType[*goroutine.PanicError](err)
+// fatalError returns the error of a run if the partition's next owner would meet it too.
+// It only logs any other.
+func (l *lease) fatalError(ctx context.Context, err error) error {
+	_, panicked := errors.AsType[*goroutine.PanicError](err)
+	stopped := ctx.Err() != nil && errors.Is(err, context.Cause(ctx))
 	switch {
-	case died:
+	case panicked:
 		return err
-	case err == nil, errors.Is(err, store.ErrConflict), ctx.Err() != nil && errors.Is(err, context.Cause(ctx)):
+	case err == nil, errors.Is(err, store.ErrConflict), stopped:
 		l.logger.Info("sash: left partition", "partition", l.partition, "cause", err)
 	case errors.Is(err, errUnavailable), errors.Is(err, stream.ErrGraceExpired):
 		l.logger.Warn("sash: left partition without a checkpoint", "partition", l.partition, "cause", err)
@@ -104,6 +114,8 @@ func (l *lease) judge(ctx context.Context, err error) error {
 	return nil
 }
 
+// renew writes the claim again, so that it does not expire. It returns errLeaseLost if the
+// partition is no longer this worker's.
 func (l *lease) renew(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, l.job.config.Lease/2)
 	defer cancel()
@@ -127,5 +139,7 @@ func (l *lease) renew(ctx context.Context) error {
 func (l *lease) release(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	_ = l.job.roster.Purge(ctx, js.WithPurgeSubject(l.job.keySubject(leaseKey(l.partition))), js.WithPurgeSequence(l.revision+1)) // or else it expires
+	subject := l.job.keySubject(leaseKey(l.partition))
+	// If this fails, the claim expires.
+	_ = l.job.leaseStream.Purge(ctx, js.WithPurgeSubject(subject), js.WithPurgeSequence(l.revision+1))
 }

@@ -14,53 +14,68 @@ import (
 // headerIndex numbers the messages of one output subject, in rising order.
 const headerIndex = "Sash-Index"
 
+// indexOf returns a message's index, or 0 if it has none.
 func indexOf(msg *js.RawStreamMsg) uint64 {
 	index, _ := strconv.ParseUint(msg.Header.Get(headerIndex), 10, 64) // 0 if there is no message
 	return index
 }
 
-// numbered appends to an output subject at most once for each index, whoever
-// tries and however often: each publish expects the tail that was read.
-type numbered struct {
+// An indexedLog appends to an output subject at most once for each index, whoever tries
+// and however often. Each publish names the last message that it knows of, and the
+// server refuses it if another has come since.
+type indexedLog struct {
 	job     *Job
 	subject string
 	// floor returns an index that has been published, for when a limit or a
-	// purge has emptied the subject.
+	// purge has emptied the subject. It may be nil.
 	floor func(context.Context) (uint64, error)
 
-	known           bool // the tail is:
+	// sequence and index are those of the subject's last message, if known is set.
+	known           bool
 	sequence, index uint64
 }
 
-func (n *numbered) append(ctx context.Context, index uint64, header nats.Header, body []byte) error {
+// append publishes a message with the given index, unless the subject has got that far.
+func (l *indexedLog) append(ctx context.Context, index uint64, header nats.Header, body []byte) error {
 	header.Set(headerIndex, strconv.FormatUint(index, 10))
-	return n.job.retry(ctx, func(ctx context.Context) error {
-		if err := n.readTail(ctx); err != nil || n.index >= index {
+	return l.job.retry(ctx, func(ctx context.Context) error {
+		if err := l.readTail(ctx); err != nil {
 			return err
 		}
-		ack, err := n.job.js.PublishMsg(ctx, &nats.Msg{Subject: n.subject, Header: header, Data: body}, js.WithExpectLastSequencePerSubject(n.sequence))
-		if n.known = err == nil; n.known {
-			n.sequence, n.index = ack.Sequence, index
+		if l.index >= index {
+			return nil
 		}
-		return err
+		msg := &nats.Msg{Subject: l.subject, Header: header, Data: body}
+		ack, err := l.job.js.PublishMsg(ctx, msg, js.WithExpectLastSequencePerSubject(l.sequence))
+		if err != nil {
+			l.known = false // the message may have been stored, or another may have
+			return err
+		}
+		l.sequence = ack.Sequence
+		l.index = index
+		return nil
 	})
 }
 
-func (n *numbered) readTail(ctx context.Context) error {
-	if n.known {
+// readTail asks the server for the subject's last message, unless that is known.
+func (l *indexedLog) readTail(ctx context.Context) error {
+	if l.known {
 		return nil
 	}
-	tail, err := lastOf(ctx, n.job.output, n.subject)
+	tail, err := lastOf(ctx, l.job.output, l.subject)
 	if err != nil {
 		return err
 	}
-	if n.sequence, n.index = tail.Sequence, indexOf(tail); tail.Sequence == 0 && n.floor != nil {
-		n.index, err = n.floor(ctx)
+	l.sequence = tail.Sequence
+	l.index = indexOf(tail)
+	if tail.Sequence == 0 && l.floor != nil {
+		l.index, err = l.floor(ctx)
 	}
-	n.known = err == nil
+	l.known = err == nil
 	return err
 }
 
+// outboxFormat is the envelope of an outbox's commit mark.
 var outboxFormat = snapshot.Format{Kind: "outb", Version: 1}
 
 // outbox is a partition's stream.Committer. Results go into the checkpoint
@@ -69,23 +84,29 @@ var outboxFormat = snapshot.Format{Kind: "outb", Version: 1}
 // may be of any size, and an owner that cannot save has nothing new to publish.
 type outbox[T any] struct {
 	packer[T]
-	log       numbered
-	published uint64 // messages before those in hand
-	done      string // the subject on which the state stream notes that number
+	log       indexedLog
+	published uint64 // how many messages came before those in the packer
+
+	// countSubject is where the state stream keeps a copy of published, which outlasts
+	// a purge of the output.
+	countSubject string
 }
 
 func newOutbox[T any](j *Job, partition int) *outbox[T] {
-	o := &outbox[T]{done: j.subject("state", strconv.Itoa(partition)+".published")}
-	o.log = numbered{job: j, subject: j.subject("out", strconv.Itoa(partition)), floor: func(ctx context.Context) (uint64, error) {
-		note, err := lastOf(ctx, j.state, o.done)
+	name := strconv.Itoa(partition)
+	o := &outbox[T]{countSubject: j.subject("state", name+".published")}
+	floor := func(ctx context.Context) (uint64, error) {
+		note, err := lastOf(ctx, j.state, o.countSubject)
 		if err != nil {
 			return 0, err
 		}
 		return indexOf(note), nil
-	}}
+	}
+	o.log = indexedLog{job: j, subject: j.subject("out", name), floor: floor}
 	return o
 }
 
+// Write packs results into messages, and publishes nothing.
 func (o *outbox[T]) Write(_ context.Context, results []T) error {
 	limit := o.log.job.maxPayload()
 	for i := range results {
@@ -98,6 +119,7 @@ func (o *outbox[T]) Write(_ context.Context, results []T) error {
 	return nil
 }
 
+// Prepare returns a mark that holds the messages which are not yet published.
 func (o *outbox[T]) Prepare(context.Context) ([]byte, error) {
 	w := outboxFormat.Begin(nil)
 	w.Uint(o.published)
@@ -108,6 +130,7 @@ func (o *outbox[T]) Prepare(context.Context) ([]byte, error) {
 	return w.Seal()
 }
 
+// Recover publishes those of a mark's messages that the last owner did not.
 func (o *outbox[T]) Recover(ctx context.Context, mark []byte) error {
 	if mark != nil {
 		r, err := outboxFormat.OpenWhole(mark)
@@ -115,7 +138,8 @@ func (o *outbox[T]) Recover(ctx context.Context, mark []byte) error {
 			return err
 		}
 		o.published = r.Uint()
-		for n := r.Len(); len(o.messages) < n && r.Err() == nil; {
+		pending := r.Len()
+		for len(o.messages) < pending && r.Err() == nil {
 			o.messages = append(o.messages, r.Bytes())
 		}
 		if err := r.Done(); err != nil {
@@ -127,11 +151,13 @@ func (o *outbox[T]) Recover(ctx context.Context, mark []byte) error {
 	}
 	if saved := o.published + uint64(len(o.messages)); o.log.index > saved {
 		// Either a newer owner is at work, or the checkpoint has been removed.
-		return fmt.Errorf("%w: %s has message %d, but its checkpoint knows of %d", errAhead, o.log.subject, o.log.index, saved)
+		return fmt.Errorf("%w: %s has message %d, but its checkpoint knows of %d",
+			errAhead, o.log.subject, o.log.index, saved)
 	}
 	return o.Commit(ctx, mark)
 }
 
+// Commit publishes the messages, which a saved checkpoint now holds.
 func (o *outbox[T]) Commit(ctx context.Context, _ []byte) error {
 	if len(o.messages) == 0 {
 		return nil
@@ -146,17 +172,20 @@ func (o *outbox[T]) Commit(ctx context.Context, _ []byte) error {
 	return o.log.job.retry(ctx, o.notePublished)
 }
 
-// notePublished raises the note, and never lowers it as a late old owner's would.
+// notePublished writes o.published to the state stream. It never lowers the count that is
+// there, since a former owner may still be running.
 func (o *outbox[T]) notePublished(ctx context.Context) error {
 	j := o.log.job
-	note, err := lastOf(ctx, j.state, o.done)
+	note, err := lastOf(ctx, j.state, o.countSubject)
 	if err != nil || indexOf(note) >= o.published {
 		return err
 	}
-	msg := &nats.Msg{Subject: o.done, Header: nats.Header{headerIndex: {strconv.FormatUint(o.published, 10)}}}
+	header := nats.Header{headerIndex: {strconv.FormatUint(o.published, 10)}}
+	msg := &nats.Msg{Subject: o.countSubject, Header: header}
 	if _, err := j.js.PublishMsg(ctx, msg, js.WithExpectLastSequencePerSubject(note.Sequence)); err != nil {
 		return err
 	}
-	_ = j.state.Purge(ctx, js.WithPurgeSubject(o.done), js.WithPurgeKeep(1)) // if it fails, the next covers it
+	// If this fails, the next purge removes the old counts.
+	_ = j.state.Purge(ctx, js.WithPurgeSubject(o.countSubject), js.WithPurgeKeep(1))
 	return nil
 }

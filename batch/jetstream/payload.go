@@ -27,14 +27,17 @@ func Decode[T any](dst []T, payload []byte) ([]T, error) {
 	return values, err
 }
 
+// A decoder is a json.Decoder or a nonFiniteDecoder.
 type decoder interface {
 	Decode(v any) error
 	InputOffset() int64
 }
 
-// decodeAll knows the end by its offset, since a value's own method may fail with io.EOF.
+// decodeAll appends values to dst until d has reached the offset end. It cannot wait for
+// io.EOF instead, since a value's own UnmarshalJSON may fail with that error.
 func decodeAll[T any](dst []T, d decoder, end int) ([]T, error) {
-	for start := len(dst); ; {
+	start := len(dst)
+	for {
 		var none T
 		dst = append(dst, none)
 		if err := d.Decode(&dst[len(dst)-1]); err != nil {
@@ -49,7 +52,7 @@ func decodeAll[T any](dst []T, d decoder, end int) ([]T, error) {
 // packer turns values into messages of JSON Lines.
 type packer[T any] struct {
 	messages [][]byte
-	line     bytes.Buffer
+	line     bytes.Buffer // the buffer for encode
 }
 
 // encode returns v as a line, which is good until the next call.
@@ -65,7 +68,8 @@ func (p *packer[T]) encode(v *T) ([]byte, error) {
 // pack adds a line, in pieces if it is above limit, and reports whether it has
 // begun a new message.
 func (p *packer[T]) pack(line []byte, limit int) (began bool) {
-	if last := len(p.messages) - 1; last >= 0 && len(p.messages[last])+len(line) <= min(limit, packTarget) {
+	last := len(p.messages) - 1
+	if last >= 0 && len(p.messages[last])+len(line) <= min(limit, packTarget) {
 		p.messages[last] = append(p.messages[last], line...)
 		return false
 	}

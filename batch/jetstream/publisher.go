@@ -18,7 +18,9 @@ type Publisher[T any] struct {
 
 // NewPublisher returns a publisher that routes by key. Events that are to share
 // a window must have the same key.
-func NewPublisher[T any](job *Job, key func(T) string) *Publisher[T] { return &Publisher[T]{job, key} }
+func NewPublisher[T any](job *Job, key func(T) string) *Publisher[T] {
+	return &Publisher[T]{job: job, key: key}
+}
 
 // PublishError is the error of a Publish that the cluster did not confirm in full.
 type PublishError[T any] struct {
@@ -35,12 +37,12 @@ func (e *PublishError[T]) Error() string {
 // Unwrap returns the cause.
 func (e *PublishError[T]) Unwrap() error { return e.Err }
 
-// shipment is one partition's share of a Publish.
-type shipment[T any] struct {
+// A partitionBatch is the events of one Publish that go to one partition.
+type partitionBatch[T any] struct {
 	packer[T]
-	events [][]T // of each message
-	sent   int   // messages
-	err    error
+	events [][]T // the events in each message
+	sent   int   // how many messages the cluster has confirmed
+	err    error // why the message after those has failed
 }
 
 // Publish packs events into as few messages as it can, and returns once the
@@ -48,36 +50,42 @@ type shipment[T any] struct {
 // failover; if that takes over a minute, the error is a [*PublishError]. If an
 // event cannot be encoded or does not fit a message, none is sent.
 func (p *Publisher[T]) Publish(ctx context.Context, events ...T) error {
-	shipments, limit := make([]shipment[T], p.job.config.Partitions), p.job.maxPayload()
+	batches := make([]partitionBatch[T], p.job.config.Partitions)
+	limit := p.job.maxPayload()
 	for i := range events {
-		s := &shipments[p.job.PartitionOf(p.key(events[i]))]
-		line, err := s.encode(&events[i])
+		b := &batches[p.job.PartitionOf(p.key(events[i]))]
+		line, err := b.encode(&events[i])
 		if err != nil {
 			return fmt.Errorf("jetstream: event %d: %w", i, err)
 		}
 		if len(line) > limit {
-			return fmt.Errorf("jetstream: event %d: its %d bytes are above the server's limit of %d", i, len(line), limit)
+			return fmt.Errorf("jetstream: event %d: its %d bytes are above the server's limit of %d",
+				i, len(line), limit)
 		}
-		if s.pack(line, limit) {
-			s.events = append(s.events, nil)
+		beganMessage := b.pack(line, limit)
+		if beganMessage {
+			b.events = append(b.events, nil)
 		}
-		s.events[len(s.events)-1] = append(s.events[len(s.events)-1], events[i])
+		last := len(b.events) - 1
+		b.events[last] = append(b.events[last], events[i])
 	}
 	var sending sync.WaitGroup
-	for partition := range shipments {
-		if s := &shipments[partition]; len(s.messages) > 0 {
-			sending.Go(func() { p.ship(ctx, partition, s) })
+	for partition := range batches {
+		if b := &batches[partition]; len(b.messages) > 0 {
+			sending.Go(func() { p.send(ctx, partition, b) })
 		}
 	}
 	sending.Wait()
 
 	failed := new(PublishError[T])
-	for _, s := range shipments {
-		if s.err != nil {
-			failed.Err, failed.Unconfirmed = errors.Join(failed.Err, s.err), append(failed.Unconfirmed, s.events[s.sent]...)
-			for _, events := range s.events[s.sent+1:] {
-				failed.Unsent = append(failed.Unsent, events...)
-			}
+	for _, b := range batches {
+		if b.err == nil {
+			continue
+		}
+		failed.Err = errors.Join(failed.Err, b.err)
+		failed.Unconfirmed = append(failed.Unconfirmed, b.events[b.sent]...)
+		for _, events := range b.events[b.sent+1:] {
+			failed.Unsent = append(failed.Unsent, events...)
 		}
 	}
 	if failed.Err != nil {
@@ -86,14 +94,18 @@ func (p *Publisher[T]) Publish(ctx context.Context, events ...T) error {
 	return nil
 }
 
-func (p *Publisher[T]) ship(ctx context.Context, partition int, s *shipment[T]) {
-	for ; s.sent < len(s.messages); s.sent++ {
+// send publishes a batch's messages one at a time, so that they keep their order. It
+// stops at the first that fails.
+func (p *Publisher[T]) send(ctx context.Context, partition int, b *partitionBatch[T]) {
+	for b.sent < len(b.messages) {
 		id := js.WithMsgID(rand.Text()) // by which the server drops a retry of what it has stored
-		if s.err = p.job.retry(ctx, func(ctx context.Context) error {
-			_, err := p.job.js.Publish(ctx, p.job.InputSubject(partition), s.messages[s.sent], id)
+		b.err = p.job.retry(ctx, func(ctx context.Context) error {
+			_, err := p.job.js.Publish(ctx, p.job.InputSubject(partition), b.messages[b.sent], id)
 			return err
-		}); s.err != nil {
+		})
+		if b.err != nil {
 			return
 		}
+		b.sent++
 	}
 }

@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	// A request is lost, not answered, when a leader goes, so none waits long.
+	// attemptTimeout is short, because a request to a leader that has gone gets no answer.
 	attemptTimeout = 2 * time.Second
 	retryPause     = 100 * time.Millisecond
-	// patience outlasts an election or a restart, and is within the two minutes
-	// for which a server knows a message that is published again.
-	patience = time.Minute
+	// defaultPatience is how long retry keeps trying. It outlasts an election or a restart,
+	// and is within the two minutes for which a server knows a message that is published again.
+	defaultPatience = time.Minute
 )
 
-// errUnavailable is a fault that has outlasted patience, and may yet pass.
+// errUnavailable is a fault that has outlasted the job's patience, and may yet pass.
 var errUnavailable = errors.New("jetstream: the cluster is unavailable")
 
 // final marks an error that another attempt would only repeat.
@@ -27,21 +27,23 @@ type final struct{ error }
 
 func (f final) Unwrap() error { return f.error }
 
-// retry calls attempt until it succeeds, fails for good, or patience runs out.
+// retry calls attempt until it succeeds, fails for good, or the job's patience runs out.
 func (j *Job) retry(ctx context.Context, attempt func(context.Context) error) error {
-	for deadline := time.Now().Add(j.patience); ; {
+	deadline := time.Now().Add(j.patience)
+	for {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		short, cancel := context.WithTimeout(ctx, attemptTimeout)
-		err := attempt(short)
+		attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
+		err := attempt(attemptCtx)
 		cancel()
 		if err == nil || isFinal(err) {
 			return err
 		}
 		if time.Now().After(deadline) {
 			verdict := errUnavailable
-			if errors.Is(err, js.ErrStreamNotFound) { // a cluster that is starting may say so too, but not for long
+			// A cluster that is starting may not find a stream either, but not for this long.
+			if errors.Is(err, js.ErrStreamNotFound) {
 				verdict = ErrChanged
 			}
 			return fmt.Errorf("%w: after trying for %v: %w", verdict, j.patience, err)
@@ -52,23 +54,26 @@ func (j *Job) retry(ctx context.Context, attempt func(context.Context) error) er
 	}
 }
 
+// isFinal reports whether another attempt would only fail in the same way.
 func isFinal(err error) bool {
 	if _, ok := errors.AsType[final](err); ok {
 		return true
 	}
-	for _, cause := range []error{nats.ErrConnectionClosed, nats.ErrMaxPayload, nats.ErrAuthorization, js.ErrJetStreamNotEnabledForAccount} {
-		if errors.Is(err, cause) {
-			return true
-		}
-	}
-	return false
+	return errors.Is(err, nats.ErrConnectionClosed) ||
+		errors.Is(err, nats.ErrMaxPayload) ||
+		errors.Is(err, nats.ErrAuthorization) ||
+		errors.Is(err, js.ErrJetStreamNotEnabledForAccount)
 }
 
 // isStale reports whether a publish expected another last sequence, or met
 // another publish to its subject that was still under way.
 func isStale(err error) bool {
 	api, ok := errors.AsType[*js.APIError](err)
-	return ok && (api.ErrorCode == js.JSErrCodeStreamWrongLastSequence || api.ErrorCode == js.JSErrCodeStreamWrongLastSequenceConstant)
+	if !ok {
+		return false
+	}
+	return api.ErrorCode == js.JSErrCodeStreamWrongLastSequence ||
+		api.ErrorCode == js.JSErrCodeStreamWrongLastSequenceConstant
 }
 
 // sleep reports whether d passed before ctx ended.

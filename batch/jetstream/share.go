@@ -28,7 +28,8 @@ func (w *Worker) Run(ctx context.Context) error {
 	running, stop := context.WithCancel(ctx)
 	s := &share{Worker: w, held: map[int]*lease{}, stop: stop}
 	for running.Err() == nil {
-		if err := s.rebalance(running); isFinal(err) {
+		err := s.rebalance(running)
+		if isFinal(err) {
 			s.fail(err)
 		} else if err != nil && running.Err() == nil {
 			w.logger.Warn("sash: cannot reach the leases", "error", err)
@@ -39,22 +40,25 @@ func (w *Worker) Run(ctx context.Context) error {
 	return s.fault
 }
 
-// share is the partitions that a worker holds.
+// A share is the partitions that a worker holds during one Run. It belongs to the
+// goroutine of Run, except that any goroutine may call fail.
 type share struct {
 	*Worker
-	held    map[int]*lease
-	holding sync.WaitGroup
-	stop    func()
+	held    map[int]*lease // by partition
+	holding sync.WaitGroup // has a goroutine for each lease that is not yet released
+	stop    func()         // ends the Run
 
 	failOnce sync.Once
-	fault    error
+	fault    error // the first error passed to fail
 }
 
+// fail ends the Run, which returns err unless it has failed already.
 func (s *share) fail(err error) {
 	s.failOnce.Do(func() { s.fault = err })
 	s.stop()
 }
 
+// memberPrefix begins the key by which a worker shows the others that it is alive.
 const memberPrefix = "member."
 
 func (s *share) memberKey() string { return memberPrefix + s.id }
@@ -71,7 +75,8 @@ func (s *share) rebalance(running context.Context) error {
 	maps.DeleteFunc(s.held, func(_ int, l *lease) bool { return l.released.Load() })
 	kept := 0
 	for _, partition := range slices.Sorted(maps.Keys(s.held)) {
-		if kept++; kept > quota {
+		kept++
+		if kept > quota {
 			s.held[partition].stop(errHandOver)
 		}
 	}
@@ -81,13 +86,15 @@ func (s *share) rebalance(running context.Context) error {
 		}
 		l, err := s.acquire(ctx, partition)
 		if isStale(err) || errors.Is(err, js.ErrKeyExists) {
-			continue
-		} else if err != nil {
+			continue // another worker was quicker
+		}
+		if err != nil {
 			return err
 		}
 		var owning context.Context
 		owning, l.stop = context.WithCancelCause(running)
-		s.held[partition], kept = l, kept+1
+		s.held[partition] = l
+		kept++
 		s.holding.Go(func() {
 			if err := l.hold(owning); err != nil {
 				s.fail(fmt.Errorf("jetstream: partition %d: %w", partition, err))
@@ -98,28 +105,35 @@ func (s *share) rebalance(running context.Context) error {
 }
 
 // survey renews the worker's membership, and reads all members and leases in one request.
+// It returns how many partitions the worker should hold, and which have an owner.
 func (s *share) survey(ctx context.Context) (quota int, taken func(partition int) bool, err error) {
 	j := s.job
 	if _, err := j.leases.Put(ctx, s.memberKey(), nil); err != nil {
 		return 0, nil, err
 	}
-	info, err := j.roster.Info(ctx, js.WithSubjectFilter(j.keySubject(">")))
+	info, err := j.leaseStream.Info(ctx, js.WithSubjectFilter(j.keySubject(">")))
 	if err != nil {
 		return 0, nil, err
 	}
 	keys := info.State.Subjects
-	members := slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(subject string) bool { return !strings.HasPrefix(subject, j.keySubject(memberPrefix)) })
+	members := slices.Sorted(maps.Keys(keys))
+	members = slices.DeleteFunc(members, func(subject string) bool {
+		return !strings.HasPrefix(subject, j.keySubject(memberPrefix))
+	})
 	rank := slices.Index(members, j.keySubject(s.memberKey()))
 	if rank < 0 {
 		return 0, nil, errors.New("the roster lacks this worker")
 	}
 	taken = func(partition int) bool { return keys[j.keySubject(leaseKey(partition))] > 0 }
-	return (j.config.Partitions + len(members) - 1 - rank) / len(members), taken, nil
+	// If the partitions do not divide evenly, the first members get one more.
+	quota = (j.config.Partitions + len(members) - 1 - rank) / len(members)
+	return quota, taken, nil
 }
 
+// leave ends the worker's membership, and waits until it has released its partitions.
 func (s *share) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	_ = s.job.roster.Purge(ctx, js.WithPurgeSubject(s.job.keySubject(s.memberKey()))) // or else it expires
+	_ = s.job.leaseStream.Purge(ctx, js.WithPurgeSubject(s.job.keySubject(s.memberKey()))) // or else it expires
 	s.holding.Wait()
 }

@@ -20,13 +20,15 @@ type PartitionStats struct {
 func (j *Job) Stats(ctx context.Context) ([]PartitionStats, error) {
 	stats := make([]PartitionStats, j.config.Partitions)
 	for partition := range stats {
-		if err := j.retry(ctx, func(ctx context.Context) error { return j.readStats(ctx, partition, &stats[partition]) }); err != nil {
+		read := func(ctx context.Context) error { return j.readStats(ctx, partition, &stats[partition]) }
+		if err := j.retry(ctx, read); err != nil {
 			return nil, fmt.Errorf("jetstream: partition %d: %w", partition, err)
 		}
 	}
 	return stats, nil
 }
 
+// readStats sets *s to the state of one partition.
 func (j *Job) readStats(ctx context.Context, partition int, s *PartitionStats) error {
 	name := strconv.Itoa(partition)
 	c, _, err := j.readClaim(ctx, partition)
@@ -49,6 +51,10 @@ func (j *Job) readStats(ctx context.Context, partition int, s *PartitionStats) e
 	if err != nil {
 		return err
 	}
-	*s = PartitionStats{c.Owner, input.State.LastSeq - min(c.Position, input.State.LastSeq), output.State.Subjects[rejected]}
+	*s = PartitionStats{
+		Owner:    c.Owner,
+		Lag:      input.State.LastSeq - min(c.Position, input.State.LastSeq),
+		Rejected: output.State.Subjects[rejected],
+	}
 	return nil
 }

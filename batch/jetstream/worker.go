@@ -40,14 +40,17 @@ type Worker struct {
 	job    *Job
 	id     string
 	logger *slog.Logger
-	// prepare returns a partition's run, and how far that has read.
+	// prepare returns a function that runs the topology on a partition, and one that
+	// tells any goroutine how far that has read.
 	prepare func(partition int) (run func(context.Context) error, position func() uint64)
 }
 
 // NewWorker returns a worker. Its topology is called each time it takes a
 // partition, and what that returns is published as JSON Lines. Partitions run at
 // the same time.
-func NewWorker[In, Out any](job *Job, topology func(events stream.Stream[In]) stream.Stream[Out], options WorkerOptions[In]) (*Worker, error) {
+func NewWorker[In, Out any](
+	job *Job, topology func(events stream.Stream[In]) stream.Stream[Out], options WorkerOptions[In],
+) (*Worker, error) {
 	switch {
 	case job == nil || topology == nil:
 		return nil, errors.New("jetstream: the job or the topology is nil")
@@ -61,28 +64,36 @@ func NewWorker[In, Out any](job *Job, topology func(events stream.Stream[In]) st
 	w.logger = cmp.Or(options.Logger, slog.Default()).With("job", job.config.Name, "worker", w.id)
 	w.prepare = func(partition int) (func(context.Context) error, func() uint64) {
 		in := &input[In]{
-			job: job, partition: partition, check: options.check, skipPurged: options.SkipPurged, logger: w.logger,
-			rejected: numbered{job: job, subject: job.subject("rejected", strconv.Itoa(partition))},
+			job:        job,
+			partition:  partition,
+			check:      options.check,
+			skipPurged: options.SkipPurged,
+			logger:     w.logger,
+			rejected:   indexedLog{job: job, subject: job.subject("rejected", strconv.Itoa(partition))},
 		}
-		return func(ctx context.Context) error {
+		run := func(ctx context.Context) error {
 			defer in.stop()
 			events := stream.From(in)
 			if options.Time != nil {
 				events = events.Stamp(options.Time, options.EventTime)
 			}
 			owned := &ownedStore{checkpoints: job.checkpoints(strconv.Itoa(partition)), position: in.position.Load}
-			err := topology(events).Commit(ctx, newOutbox[Out](job, partition), stream.Options{Store: owned, CheckpointEvery: options.CheckpointEvery})
-			if errors.Is(err, errAhead) {
+			runOptions := stream.Options{Store: owned, CheckpointEvery: options.CheckpointEvery}
+			err := topology(events).Commit(ctx, newOutbox[Out](job, partition), runOptions)
+			if errors.Is(err, errAhead) { // harmless if that is because another worker has taken over
 				return errors.Join(err, owned.stillOwned(ctx))
 			}
 			return err
-		}, in.position.Load
+		}
+		return run, in.position.Load
 	}
 	return w, nil
 }
 
+// errAhead is the error of a partition whose output has messages that its checkpoint lacks.
 var errAhead = fmt.Errorf("%w: the output is ahead of the checkpoint", ErrChanged)
 
+// check returns an error for an event that the topology must not get.
 func (o WorkerOptions[In]) check(event *In) error {
 	if reflect.TypeFor[In]().Kind() == reflect.Pointer && reflect.ValueOf(event).Elem().IsNil() {
 		return errors.New("it is null")

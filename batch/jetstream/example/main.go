@@ -77,11 +77,13 @@ func run(out io.Writer, url string) (err error) {
 	if err != nil {
 		return err
 	}
-	stopFirst, stopSecond := startWorker(ctx, job, "first"), startWorker(ctx, job, "second")
+	stopFirst := startWorker(ctx, job, "first")
+	stopSecond := startWorker(ctx, job, "second")
 	defer func() { err = errors.Join(err, stopFirst(), stopSecond()) }()
 
 	sent, err := sell(ctx, job, 0, minutes/2)
-	if err = errors.Join(err, showOwners(ctx, out, job, 2)); err != nil {
+	err = errors.Join(err, showOwners(ctx, out, job, 2))
+	if err != nil {
 		return err
 	}
 	fmt.Fprintln(out, "stopping the first worker, with windows open")
@@ -92,19 +94,22 @@ func run(out io.Writer, url string) (err error) {
 	if err != nil {
 		return err
 	}
-	if _, err = sell(ctx, job, minutes, minutes+1); err != nil { // its sales close the last minute
+	if _, err := sell(ctx, job, minutes, minutes+1); err != nil { // its sales close the last minute
 		return err
 	}
 	counted, err := sumResults(ctx, job)
-	if err = errors.Join(err, showOwners(ctx, out, job, 1)); err != nil {
+	err = errors.Join(err, showOwners(ctx, out, job, 1))
+	if err != nil {
 		return err
 	}
-	if fmt.Fprintf(out, "sold %d cents; %d results add up to %d\n", sent+more, shops*minutes, counted); counted != sent+more {
+	fmt.Fprintf(out, "sold %d cents; %d results add up to %d\n", sent+more, shops*minutes, counted)
+	if counted != sent+more {
 		return errors.New("the totals differ")
 	}
 	return nil
 }
 
+// startWorker runs a worker until stop is called, which may be more than once.
 func startWorker(ctx context.Context, job *jetstream.Job, name string) (stop func() error) {
 	worker, err := jetstream.NewWorker(job, totals, jetstream.WorkerOptions[sale]{
 		Name:      name,
@@ -127,12 +132,18 @@ func startWorker(ctx context.Context, job *jetstream.Job, name string) (stop fun
 	}
 }
 
+// sell publishes the sales of the minutes in [from, to), and returns their total.
 func sell(ctx context.Context, job *jetstream.Job, from, to int) (cents int64, err error) {
 	opening := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
 	var sales []sale
 	for i := from * salesAMinute; i < to*salesAMinute; i++ {
-		s := sale{fmt.Sprint("shop-", i%shops), opening.Add(time.Duration(i) * time.Minute / salesAMinute), int64(100 + i%900)}
-		sales, cents = append(sales, s), cents+s.Cents
+		s := sale{
+			Shop:  fmt.Sprint("shop-", i%shops),
+			At:    opening.Add(time.Duration(i) * time.Minute / salesAMinute),
+			Cents: int64(100 + i%900),
+		}
+		sales = append(sales, s)
+		cents += s.Cents
 	}
 	publisher := jetstream.NewPublisher(job, func(s sale) string { return s.Shop })
 	return cents, publisher.Publish(ctx, sales...)
@@ -151,7 +162,8 @@ func showOwners(ctx context.Context, out io.Writer, job *jetstream.Job, workers 
 				owners = append(owners, s.Owner)
 			}
 		}
-		if len(owners) == len(stats) && len(slices.Compact(slices.Sorted(slices.Values(owners)))) == workers {
+		distinct := slices.Compact(slices.Sorted(slices.Values(owners)))
+		if len(owners) == len(stats) && len(distinct) == workers {
 			fmt.Fprintln(out, "owners:", owners)
 			return nil
 		}
@@ -159,8 +171,10 @@ func showOwners(ctx context.Context, out io.Writer, job *jetstream.Job, workers 
 	}
 }
 
+// sumResults waits for the result of each shop and minute, and returns their total.
 func sumResults(ctx context.Context, job *jetstream.Job) (cents int64, err error) {
-	consumer, err := job.Output().OrderedConsumer(ctx, js.OrderedConsumerConfig{FilterSubjects: []string{job.OutputSubject()}})
+	config := js.OrderedConsumerConfig{FilterSubjects: []string{job.OutputSubject()}}
+	consumer, err := job.Output().OrderedConsumer(ctx, config)
 	if err != nil {
 		return 0, err
 	}
@@ -170,7 +184,8 @@ func sumResults(ctx context.Context, job *jetstream.Job) (cents int64, err error
 		if err != nil {
 			return 0, err
 		}
-		if results, err = jetstream.Decode(results, msg.Data()); err != nil {
+		results, err = jetstream.Decode(results, msg.Data())
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -18,7 +18,7 @@ const host = "127.0.0.1"
 // Cluster is one server, or several that replicate.
 type Cluster struct {
 	options []*server.Options
-	servers []*server.Server
+	servers []*server.Server // one for each of options; nil while it is stopped
 }
 
 // Start starts so many servers, with their data under dir.
@@ -34,9 +34,18 @@ func Start(dir string, size int) (*Cluster, error) {
 	}
 	for i := range size {
 		name := fmt.Sprint("server-", i)
-		o := &server.Options{ServerName: name, Host: host, Port: ports[i], JetStream: true, StoreDir: filepath.Join(dir, name), NoSigs: true, NoLog: true}
+		o := &server.Options{
+			ServerName: name,
+			Host:       host,
+			Port:       ports[i],
+			JetStream:  true,
+			StoreDir:   filepath.Join(dir, name),
+			NoSigs:     true,
+			NoLog:      true,
+		}
 		if size > 1 {
-			o.Cluster, o.Routes = server.ClusterOpts{Name: "sash", Host: host, Port: ports[size+i]}, server.RoutesFromStr(strings.Join(routes, ","))
+			o.Cluster = server.ClusterOpts{Name: "sash", Host: host, Port: ports[size+i]}
+			o.Routes = server.RoutesFromStr(strings.Join(routes, ","))
 		}
 		c.options = append(c.options, o)
 	}
@@ -64,7 +73,8 @@ func freePorts(n int) (ports []int, err error) {
 func (c *Cluster) Restart() (err error) {
 	for i, s := range c.servers {
 		if s == nil {
-			if c.servers[i], err = server.NewServer(c.options[i].Clone()); err != nil {
+			c.servers[i], err = server.NewServer(c.options[i].Clone())
+			if err != nil {
 				return err
 			}
 			c.servers[i].Start()
