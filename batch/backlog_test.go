@@ -18,7 +18,7 @@ import (
 	"github.com/sash/sash/window"
 )
 
-// While shards are behind, batches share parcels and sums share combiners.
+// While shards are behind, short sends share batches and sums share combiners.
 
 // backlog is a pipeline of sums whose shards are stuck in the sink from second
 // 100 until release. It keeps the later results.
@@ -90,7 +90,7 @@ func TestShortBatchesThatWaitTogetherKeepTheirOwnStamps(t *testing.T) {
 			b := newBacklog(t, spec, batch.Options{Shards: 2})
 			for i, second := range []int{100, 107, 112} {
 				bubble.SleepUntil(second)
-				b.send(1<<i, 10) // there are far fewer parcels than batches
+				b.send(1<<i, 10) // there are far fewer pooled batches than sends
 			}
 			b.release()
 			require.NoError(t, b.Close(t.Context()))
@@ -146,7 +146,7 @@ func TestCombinedEventsCountInTheirOwnWindow(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				b := newBacklog(t, "10s", batch.Options{Shards: 3, QueueSize: 400})
 				time.Sleep(10*time.Second - 1)
-				b.send(50, 300) // many times what the parcels hold
+				b.send(50, 300) // many times what the pooled batches hold
 				then(b)
 				time.Sleep(time.Second)
 				synctest.Wait()

@@ -5,75 +5,71 @@ import (
 	"github.com/sash/sash/window"
 )
 
-// collector is a shard's side of the combiners.
-type collector[K comparable, In, Out any] struct {
-	owed      []*combiner[K, In, Out] // announced, and not yet collected
-	owedBy    window.Time             // the earliest until among them
-	collected parcel[K, In, Out]
-	combined  uint64 // events that reached an engine as part of another
+// collector is a shard's side of the combiners. Only that shard uses it.
+type collector struct {
+	pending  []*combiner // announced, and not yet collected
+	deadline window.Time // the earliest among pending, or maxTime
+	staged   batch       // combined values on their way to the engine
+	// absorbed is the events that reached an engine inside another event's value, so
+	// that no engine has counted them.
+	absorbed uint64
 }
 
-func (c *collector[K, In, Out]) initCollector(combiners int) {
-	if c.owedBy = never; combiners > 0 {
-		c.owed = make([]*combiner[K, In, Out], 0, combiners)
-		c.collected.allocate(stagedLen, false, true)
-	}
-}
-
-func (b *combiner[K, In, Out]) announce(s *shard[K, In, Out]) {
-	s.owed, s.owedBy = append(s.owed, b), min(s.owedBy, b.until)
-}
-
-// collectBy collects the combiners that must come before the shard moves to t.
-func (s *shard[K, In, Out]) collectBy(t window.Time) {
-	if len(s.owed) == 0 || t < s.owedBy {
+func (col *collector) init(c *core) {
+	col.deadline = maxTime
+	if len(c.combiners) == 0 {
 		return
 	}
-	owed := s.owed
-	s.owed, s.owedBy = s.owed[:0], never
-	for _, b := range owed {
-		if b.until <= t {
-			b.collect(s)
+	col.pending = make([]*combiner, 0, len(c.combiners))
+	const hasTimes, hasWatermarks = false, true // as for any batch in processing time
+	col.staged.init(c.columns, stagedLen, hasTimes, hasWatermarks)
+}
+
+// expect notes a combiner that the shard has to collect.
+func (col *collector) expect(cb *combiner) {
+	col.pending = append(col.pending, cb)
+	col.deadline = min(col.deadline, cb.deadline)
+}
+
+// collectDue collects the combiners whose deadline is at or before t. The shard
+// calls it before it advances to t, since their values are stamped with the
+// shard's watermark, which must still be in their pane.
+func (s *shard) collectDue(t window.Time) {
+	col := &s.collector
+	if len(col.pending) == 0 || t < col.deadline {
+		return
+	}
+	pending := col.pending
+	col.pending = pending[:0] // filtered in place
+	col.deadline = maxTime
+	for _, cb := range pending {
+		if cb.deadline <= t {
+			s.collect(cb)
 		} else {
-			b.announce(s)
+			col.expect(cb)
 		}
 	}
 }
 
-// collect adds the values of the shard's own keys.
-func (b *combiner[K, In, Out]) collect(s *shard[K, In, Out]) {
-	b.seal(s)
+// collectAll collects every combiner that has been announced to the shard.
+func (s *shard) collectAll() { s.collectDue(maxTime) }
+
+// collect adds a combiner's values for the shard's own keys to the engine.
+func (s *shard) collect(cb *combiner) {
+	cb.seal(s.core)
 	if pause.Enabled {
 		pause.At("combiner sealed")
 	}
-	own := &s.collected
-	for i, key := range b.sums.keys {
-		if s.p.shards[s.p.shardIndex(key)] != s {
-			continue
-		}
-		if own.keys, own.values = append(own.keys, key), append(own.values, b.sums.values[i]); len(own.keys) == stagedLen {
-			s.add(own)
-		}
+	staged := &s.collector.staged
+	for next := 0; next < cb.keys.Len; {
+		next += s.core.columns.appendOwned(staged, cb.keys.From(next), cb.values.From(next), s.index)
+		s.addBatch(staged)
 	}
-	if s.add(own); b.unread.Add(-1) == 0 {
-		s.combined += uint64(b.saved) // only now, since a halt may keep any shard from collecting
-		clear(b.sums.keys)
-		b.state.Store(free) // hands it back to the senders
-		s.deliver()
-	}
-}
-
-func (b *combiner[K, In, Out]) seal(s *shard[K, In, Out]) {
-	b.state.Store(sealed) // first, or a busy sender would keep winning the lock
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.events == 0 {
+	if cb.uncollected.Add(-1) > 0 {
 		return
 	}
-	b.sums.keys, b.sums.values = b.table.Drain(b.sums.keys[:0], b.sums.values[:0])
-	keys := len(b.sums.keys)
-	if b.events < minGain*keys {
-		s.p.uncombined.Store(int32(keys / keysPerWait))
-	}
-	b.saved, b.events = b.events-keys, 0
+	// The absorbed events count only now, since a halt may keep any shard from collecting.
+	s.collector.absorbed += uint64(cb.absorbed)
+	cb.free(s.core)
+	s.deliver()
 }

@@ -9,8 +9,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/sash/sash/aggregate"
-	"github.com/sash/sash/internal/combine"
+	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/window"
 )
 
@@ -23,102 +22,151 @@ const (
 	maxCombinedEvents = 1 << 22
 	// maxCombinedKeys keeps a combiner in its sender's cache.
 	maxCombinedKeys = 8192
-	// A combiner with fewer than minGain events a key was not worth its cost.
-	// Senders then make do without: for one wait, for every keysPerWait keys.
-	minGain     = 4
-	keysPerWait = 32
+
+	// A combiner with fewer than minEventsPerKey was not worth its cost. Senders then
+	// pass up one chance to combine for every keysPerBackoff keys that it had.
+	minEventsPerKey = 4
+	keysPerBackoff  = 32
 )
 
-// The states of a combiner.
+// The states of a combiner, in the order in which it goes round them.
 const (
-	free   = iota
-	open   // to senders
-	sealed // sums is the shards' to read
+	combinerFree   = iota // empty; a sender may open it
+	combinerOpen          // senders add to its table
+	combinerSealed        // the shards read its keys and values
 )
 
-// combiner lets a sender do the shards' work instead of waiting for them. It
-// folds events of one pane into a value for each key, and only those values cross
-// to the shards' cores.
+// combiner lets a sender do the shards' work instead of waiting for them. It folds
+// the events of one pane into a value for each key, and only those values cross to
+// the shards' processors.
 //
-// The sender that opens it posts an errand to each shard, which from there on
-// collects it before moving its time to until, or passing a barrier. The first
-// shard to collect seals it, and the last frees it.
-type combiner[K comparable, In, Out any] struct {
-	state   atomic.Int32
-	unread  atomic.Int32         // shards that have yet to collect
-	errands []parcel[K, In, Out] // one a shard
-	until   window.Time          // it takes events stamped before this
-	sums    columns[K, In]
-	saved   int // its events, less the one that each of sums counts as
+// The sender that opens it announces it to each shard in a control message. From
+// then on, the shard collects its own keys from the combiner before it advances to
+// the deadline, or passes a barrier. The first shard to collect seals the combiner,
+// and the last frees it.
+type combiner struct {
+	state       atomic.Int32
+	uncollected atomic.Int32 // shards that have yet to collect
+	announce    func(*shard) // the control message, made once so that opening allocates nothing
+	deadline    window.Time  // it takes events stamped before this; fixed until it is free again
 
-	mu     sync.Mutex // guards the rest
-	table  combine.Table[K, In]
-	events int
+	// seal sets these, and they then stay as they are until every shard has collected.
+	keys, values raw.Slice
+	absorbed     int // its events, less the one that the engines count for each key
+
+	mu     sync.Mutex // guards the rest, and is held to open the combiner
+	table  combinerTable
+	events int // in the table
 	_      cpu.CacheLinePad
 }
 
-// newCombiners returns one for each core, or none if the time, fate or order of
-// a single event can matter.
-func newCombiners[K comparable, In, Acc, Out any](p *Pipeline[K, In, Out], agg aggregate.Aggregator[In, Acc, Out]) (all []*combiner[K, In, Out]) {
-	if !p.stamps || p.spec.Kind() != window.KindDuration || p.options.MaxKeys > 0 {
-		return nil
+// initCombiners makes a combiner for each processor. It makes none if the time,
+// fate or order of a single event can matter, or if newTable returns nil.
+func (c *core) initCombiners(newTable func() combinerTable) {
+	if !c.followsClock || c.spec.Kind() != window.KindDuration || c.options.MaxKeys > 0 {
+		return
 	}
 	for range runtime.GOMAXPROCS(0) {
-		b := &combiner[K, In, Out]{table: combine.New[K, In, Acc, Out](agg)}
-		if b.table == nil {
-			return nil
+		table := newTable()
+		if table == nil {
+			return
 		}
-		b.errands = slices.Repeat([]parcel[K, In, Out]{{errand: b.announce}}, p.options.Shards)
-		all = append(all, b)
+		cb := &combiner{table: table}
+		cb.announce = func(s *shard) { s.collector.expect(cb) }
+		c.combiners = append(c.combiners, cb)
 	}
-	return all
 }
 
-// combine gives a chunk to a combiner, if this core's last is still open or the
-// sender might otherwise have to wait. It reports whether it did.
-func (p *Pipeline[K, In, Out]) combine(c *chunk[K, In, Out], last *int) bool {
-	n := len(p.combiners)
-	if n == 0 || p.combiners[*last%n].state.Load() != open && !p.worthCombining() {
+// tryCombine gives a segment to a combiner, if the one at index *last is still open
+// or the sender might otherwise have to wait. It reports whether it did, and leaves
+// in *last the combiner that it tried.
+func (c *core) tryCombine(seg *segment, last *int) bool {
+	n := len(c.combiners)
+	if n == 0 {
 		return false
 	}
-	p.gate.RLock()
-	defer p.gate.RUnlock()
-	for i := 0; i < n && p.reason.Load() == nil; i++ {
-		at := (*last + i) % n
-		if b := p.combiners[at]; b.state.Load() != sealed && b.mu.TryLock() {
-			added := b.add(p, c)
-			b.mu.Unlock()
-			*last = at
-			return added
+	stillOpen := c.combiners[*last%n].state.Load() == combinerOpen
+	if !stillOpen && !c.shouldStartCombining() {
+		return false
+	}
+	c.gate.mu.RLock()
+	defer c.gate.mu.RUnlock()
+	if !c.gate.isOpen() {
+		return false
+	}
+	for i := range n {
+		index := (*last + i) % n
+		cb := c.combiners[index]
+		if cb.state.Load() == combinerSealed || !cb.mu.TryLock() {
+			continue
 		}
+		added := cb.add(c, seg)
+		cb.mu.Unlock()
+		*last = index
+		return added
 	}
 	return false
 }
 
-func (p *Pipeline[K, In, Out]) worthCombining() bool {
-	behind := slices.ContainsFunc(p.shards, func(s *shard[K, In, Out]) bool { return len(s.pool) == 0 })
-	return behind && (p.uncombined.Load() <= 0 || p.uncombined.Add(-1) < 0)
+// shouldStartCombining reports whether a shard has run out of batches, unless
+// senders are backing off. In that case it counts one chance as passed up.
+func (c *core) shouldStartCombining() bool {
+	behind := slices.ContainsFunc(c.shards, func(s *shard) bool { return len(s.mailbox.pool) == 0 })
+	if !behind {
+		return false
+	}
+	return c.combineBackoff.Load() <= 0 || c.combineBackoff.Add(-1) < 0
 }
 
-func (b *combiner[K, In, Out]) add(p *Pipeline[K, In, Out], c *chunk[K, In, Out]) bool {
-	switch now := p.now(); b.state.Load() {
-	case sealed:
+// add accepts a segment, or reports false if the combiner is sealed, full or past
+// its deadline. The caller holds the gate and cb.mu.
+func (cb *combiner) add(c *core, seg *segment) bool {
+	now := c.now()
+	switch cb.state.Load() {
+	case combinerSealed:
 		return false
-	case open:
-		if now >= b.until || b.events >= maxCombinedEvents || b.table.Len() >= maxCombinedKeys {
+	case combinerOpen:
+		if now >= cb.deadline || cb.events >= maxCombinedEvents || cb.table.len() >= maxCombinedKeys {
 			return false
 		}
-	case free:
-		b.until = min(paneEnd(&p.spec, now), now.Add(combineFor))
-		b.unread.Store(int32(len(p.shards)))
-		b.state.Store(open)
-		for i, s := range p.shards {
-			b.errands[i].at = now
-			s.post(&b.errands[i])
-		}
+	case combinerFree:
+		cb.open(c, now)
 	}
-	p.batched.Add(uint64(len(c.keys)))
-	b.events += len(c.keys)
-	b.table.Add(c.keys, c.values)
+	c.gate.accepted.Add(uint64(seg.keys.Len))
+	cb.events += seg.keys.Len
+	cb.table.add(seg.keys, seg.values)
 	return true
+}
+
+// open starts a free combiner on the pane of now, and announces it to every shard.
+func (cb *combiner) open(c *core, now window.Time) {
+	cb.deadline = min(paneEnd(&c.spec, now), now.Add(combineFor))
+	cb.uncollected.Store(int32(len(c.shards)))
+	cb.state.Store(combinerOpen)
+	for _, s := range c.shards {
+		s.postControl(cb.announce, now)
+	}
+}
+
+// seal takes the combiner from the senders, and drains its table into keys and
+// values. Every shard calls it before reading those, and the first does the work.
+func (cb *combiner) seal(c *core) {
+	cb.state.Store(combinerSealed) // before locking, or a busy sender would keep winning the lock
+	cb.mu.Lock()
+	defer cb.mu.Unlock()
+	if cb.events == 0 {
+		return
+	}
+	cb.keys, cb.values = cb.table.drain()
+	if cb.events < minEventsPerKey*cb.keys.Len {
+		c.combineBackoff.Store(int32(cb.keys.Len / keysPerBackoff))
+	}
+	cb.absorbed = cb.events - cb.keys.Len
+	cb.events = 0
+}
+
+// free empties a combiner that every shard has collected.
+func (cb *combiner) free(c *core) {
+	c.columns.forget(cb.keys, cb.values, cb.keys.Len)
+	cb.state.Store(combinerFree) // hands it back to the senders
 }

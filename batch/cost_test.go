@@ -84,7 +84,7 @@ func TestProgressOnOneCoreWithTheSmallestQueue(t *testing.T) {
 	require.EqualValues(t, 800, r.Stats().Aggregated)
 }
 
-func TestWindowsThatEndTogetherArriveInBoundedChunks(t *testing.T) {
+func TestWindowsThatEndTogetherArriveInBoundedCalls(t *testing.T) {
 	const keys = 200_000
 	ctx, total, largest := t.Context(), 0, 0
 	p, err := batch.New(mustParse(t, "1s"), aggregate.Count[int](), func(_ context.Context, results []window.Result[int, int64]) error {

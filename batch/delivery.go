@@ -2,114 +2,98 @@ package batch
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/sash/sash/window"
 )
 
-const maxResults = 1024
-
-// delivery is how shards reach the user's sink and hooks.
-type delivery[K comparable, Out any] struct {
-	sink Sink[K, Out]
-	// turn is held by the shard that is in the sink or a hook. It is a channel
-	// so that waiting can be cut short, and nil if shards need not take turns.
+// delivery is what the shards share in order to call the user's sink and hooks.
+type delivery struct {
+	// turn holds a token while a shard is in the sink or a hook. It is a channel so
+	// that a halt can cut the wait short, and is nil if shards need not take turns.
 	turn chan struct{}
-
-	sinkErr     atomic.Pointer[error]
-	mu          sync.Mutex
-	undelivered []window.Result[K, Out] // after sinkErr
+	// sinkErr is the sink's first error. A shard that sees it calls the sink no more.
+	sinkErr atomic.Pointer[error]
+	// newSinkError wraps that error in a [SinkError] with the undelivered results.
+	newSinkError func(error) error
 }
 
-func (d *delivery[K, Out]) initDelivery(sink Sink[K, Out], options Options) {
-	if d.sink = sink; options.Shards > 1 && !options.ConcurrentSink {
+func (d *delivery) init(options Options, newSinkError func(error) error) {
+	d.newSinkError = newSinkError
+	if options.Shards > 1 && !options.ConcurrentSink {
 		d.turn = make(chan struct{}, 1)
 	}
 }
 
-// enter takes the turn, or reports false if the pipeline has halted.
-func (p *Pipeline[K, In, Out]) enter() bool {
-	if p.turn != nil {
+// takeTurn waits until the shard may call the sink or a hook, or reports false if
+// the pipeline has halted. Nobody gets a turn after a halt, so a shard that is told
+// false, or that panics in its turn, need not call endTurn.
+func (c *core) takeTurn() bool {
+	if c.delivery.turn != nil {
 		select {
-		case p.turn <- struct{}{}:
-		case <-p.alive.Done():
+		case c.delivery.turn <- struct{}{}:
+		case <-c.life.ctx.Done():
 		}
 	}
-	return !p.halted()
+	return !c.halted()
 }
 
-func (p *Pipeline[K, In, Out]) leave() {
-	if p.turn != nil {
-		<-p.turn
-	}
-}
-
-func (p *Pipeline[K, In, Out]) hook(slot *atomic.Pointer[func(window.Event[K, In])]) func(window.Event[K, In]) {
-	return func(e window.Event[K, In]) {
-		if hook := slot.Load(); hook != nil && *hook != nil && p.enter() {
-			(*hook)(e)
-			p.leave()
-		}
+func (c *core) endTurn() {
+	if c.delivery.turn != nil {
+		<-c.delivery.turn
 	}
 }
 
-// emitter returns the engine's emit. It is no method value, and copies field by
-// field, since a copy of a whole Result stalls on the stores that made it.
-func (s *shard[K, In, Out]) emitter() func(window.Result[K, Out]) {
-	return func(r window.Result[K, Out]) {
-		s.results = s.results[:len(s.results)+1]
-		to := &s.results[len(s.results)-1]
-		to.Key, to.Start, to.End, to.Value, to.Partial = r.Key, r.Start, r.End, r.Value, r.Partial
-		if len(s.results) == maxResults {
-			s.deliver()
-		}
-	}
-}
-
-// markEarly marks the windows that began before the clock was watched.
-func (p *Pipeline[K, In, Out]) markEarly(results []window.Result[K, Out]) {
-	if !p.stamps || p.spec.Kind() != window.KindDuration {
-		return
-	}
-	started := window.Time(p.started.Load())
-	for i := range results {
-		if results[i].Start < started {
-			results[i].Partial = true
-		}
-	}
-}
-
-// deliver publishes the shard's counts and hands its results to the sink.
-func (s *shard[K, In, Out]) deliver() {
-	if !s.p.halted() {
-		stats := s.engine.Stats()
-		stats.Aggregated += s.combined
-		s.counts.publish(stats)
-	}
-	if len(s.results) == 0 {
-		return
-	}
-	if s.p.markEarly(s.results); s.p.enter() {
-		s.callSink()
-		s.p.leave()
-	}
-	clear(s.results)
-	s.results = s.results[:0]
-}
-
-func (s *shard[K, In, Out]) callSink() {
-	p := s.p
-	if p.sinkErr.Load() == nil {
-		err := p.sink(p.alive, s.results)
-		if err == nil {
-			s.counts.delivered.Add(uint64(len(s.results)))
+// guardHook returns the hook that the engines call. It calls the user's hook, if
+// slot holds one by then, in turn with the sink.
+func guardHook[Event any](c *core, slot *atomic.Pointer[func(Event)]) func(Event) {
+	return func(e Event) {
+		hook := slot.Load()
+		if hook == nil || *hook == nil {
 			return
 		}
-		p.sinkErr.CompareAndSwap(nil, new(fmt.Errorf("batch: sink: %w", err)))
-		p.stopInput(*p.sinkErr.Load())
+		if c.takeTurn() {
+			(*hook)(e)
+			c.endTurn()
+		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.undelivered = append(p.undelivered, s.results...)
+}
+
+// deliver publishes the shard's counts, and hands its results to the sink. After a
+// halt the counts stand still, so that they agree with the [DropError], and the
+// results are dropped.
+func (s *shard) deliver() {
+	c := s.core
+	if !c.halted() {
+		s.publishCounts()
+	}
+	if s.results.len() == 0 {
+		return
+	}
+	if c.followsClock && c.spec.Kind() == window.KindDuration {
+		// A window that began before the stream did may have missed events.
+		s.results.setPartialBefore(c.streamStart.load())
+	}
+	if c.takeTurn() {
+		s.sinkOrKeep()
+		c.endTurn()
+	}
+	s.results.reset()
+}
+
+// sinkOrKeep gives the results to the sink. If that fails, or has failed before,
+// it keeps them for Close to hand back. The first failure stops input.
+func (s *shard) sinkOrKeep() {
+	c := s.core
+	if c.delivery.sinkErr.Load() == nil {
+		err := s.results.callSink(c.life.ctx)
+		if err == nil {
+			s.counts.delivered.Add(uint64(s.results.len()))
+			return
+		}
+		// Concurrent sinks may fail together, and all then report the first error.
+		c.delivery.sinkErr.CompareAndSwap(nil, new(fmt.Errorf("batch: sink: %w", err)))
+		c.stopInput(*c.delivery.sinkErr.Load())
+	}
+	s.results.keepUndelivered()
 }

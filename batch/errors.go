@@ -45,7 +45,8 @@ type DropError struct {
 }
 
 func (e *DropError) Error() string {
-	return fmt.Sprintf("batch: dropped %d events, %d results and the open windows of %d keys: %v", e.Events, e.Results, e.Keys, e.Cause)
+	return fmt.Sprintf("batch: dropped %d events, %d results and the open windows of %d keys: %v",
+		e.Events, e.Results, e.Keys, e.Cause)
 }
 
 // Unwrap returns the cause.

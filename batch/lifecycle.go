@@ -3,141 +3,109 @@ package batch
 import (
 	"context"
 	"errors"
-	"runtime"
-	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sys/cpu"
 
 	"github.com/sash/sash/internal/goroutine"
 )
 
-// lifecycle is how a pipeline ends. First its input stops. Then its shards are
-// told to finish, and drain; or it halts, and they leave what is left.
+// lifecycle is how a pipeline ends. There are three steps, and each includes those
+// before it:
+//
+//  1. Input stops: sends are refused, and the shards work on. A failed sink goes
+//     this far.
+//  2. The shards finish: they take in what was accepted, emit their open windows,
+//     and end. Close goes this far.
+//  3. The pipeline halts: the shards end as soon as they can, and drop what is left.
+//     A panic goes this far, and so does a Close whose context ends.
 type lifecycle struct {
-	_ cpu.CacheLinePad
-	// gate is read-locked to post parcels and locked to stop input, so that a
-	// chunk is accepted whole or not at all. Nobody waits while holding it.
-	gate    sync.RWMutex
-	batched atomic.Uint64    // events that have passed it
-	_       cpu.CacheLinePad // senders write these two, and shards poll what follows
+	finishing atomic.Bool           // set with the gate locked, after input has stopped
+	haltCause atomic.Pointer[error] // set once; nil unless the pipeline has halted
 
-	reason    atomic.Pointer[error] // for which input has stopped
-	refusing  chan struct{}         // closed with that
-	finishing atomic.Bool
+	// ctx is the sink's context. It ends with a halt, or when every shard has ended.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
 
-	haltCause atomic.Pointer[error]
-	alive     context.Context // the sink's; ends with a halt
-	kill      context.CancelCauseFunc
-
-	workers goroutine.Group // those that may be in a user's function
-	running atomic.Int32    // shards
+	workers goroutine.Group // the goroutines that may be in a user's function
+	running atomic.Int32    // shards that have not ended
 	done    chan struct{}   // closed when there is none
-	spins   bool            // there is a core for a shard to poll on
 }
 
-func (l *lifecycle) initLifecycle(shards int) {
-	l.refusing, l.done = make(chan struct{}), make(chan struct{})
-	l.alive, l.kill = context.WithCancelCause(context.Background())
+func (l *lifecycle) init(shards int) {
+	l.ctx, l.cancel = context.WithCancelCause(context.Background())
 	l.running.Store(int32(shards))
-	l.spins = runtime.GOMAXPROCS(0) > 1
+	l.done = make(chan struct{})
 }
 
+// shardEnded is the last thing that a shard's goroutine does.
 func (l *lifecycle) shardEnded() {
 	if l.running.Add(-1) == 0 {
-		l.kill(ErrClosed)
+		l.cancel(ErrClosed)
 		close(l.done)
 	}
 }
 
-// work calls f, which may call the user's sink, hooks or aggregator. If one of
-// them panics the pipeline halts, and none of them may wait for the pipeline.
-func (p *Pipeline[K, In, Out]) work(f func()) {
-	p.workers.Run(func() { goroutine.Guard(f, func(died *PanicError) { p.halt(died) }) })
+// runAsWorker calls f, which may call the user's sink, hooks or aggregator. If one
+// of them panics, the pipeline halts. If one of them makes a call that would wait
+// for the pipeline, that call returns [ErrReentrant].
+func (c *core) runAsWorker(f func()) {
+	c.life.workers.Run(func() {
+		goroutine.Guard(f, func(cause *PanicError) { c.halt(cause) })
+	})
 }
 
-func (l *lifecycle) halted() bool { return l.haltCause.Load() != nil }
-
-// refusal returns the error for a send, or nil while sends are accepted.
-func (p *Pipeline[K, In, Out]) refusal() error {
-	reason := p.reason.Load()
-	if reason == nil {
-		return nil
-	}
-	dropped := p.dropped()
-	if _, died := errors.AsType[*PanicError](dropped); died {
-		return dropped
-	}
-	return *reason
+// finish stops input, and tells the shards to finish. It does not wait for them.
+func (c *core) finish() {
+	c.stopInput(ErrClosed)
+	c.gate.mu.Lock() // a barrier is posted before this, or not at all
+	c.life.finishing.Store(true)
+	c.gate.mu.Unlock()
+	c.wakeAll()
 }
 
-func (p *Pipeline[K, In, Out]) stopInput(reason error) {
-	p.gate.Lock()
-	defer p.gate.Unlock()
-	if p.reason.CompareAndSwap(nil, &reason) {
-		for _, s := range p.shards {
-			s.singles.Close()
-		}
-		close(p.refusing)
-	}
+// halt tells the shards to drop what is left. It does not wait for them.
+func (c *core) halt(cause error) {
+	c.life.haltCause.CompareAndSwap(nil, &cause)
+	c.finish()
+	c.life.cancel(cause)
 }
 
-func (p *Pipeline[K, In, Out]) finish(reason error) {
-	p.stopInput(reason)
-	p.gate.Lock() // a barrier is posted before this, or not at all
-	p.finishing.Store(true)
-	p.gate.Unlock()
-	p.rouseAll()
-}
+func (c *core) halted() bool { return c.life.haltCause.Load() != nil }
 
-func (p *Pipeline[K, In, Out]) halt(cause error) {
-	p.haltCause.CompareAndSwap(nil, &cause)
-	p.finish(ErrClosed)
-	p.kill(cause)
-}
-
-// dropped returns a DropError if the pipeline has halted.
-func (p *Pipeline[K, In, Out]) dropped() error {
-	cause := p.haltCause.Load()
+// dropError returns a [DropError] if the pipeline has halted, and otherwise nil.
+func (c *core) dropError() error {
+	cause := c.life.haltCause.Load()
 	if cause == nil {
 		return nil
 	}
-	stats := p.Stats()
+	stats := c.stats()
 	return &DropError{Cause: *cause, Events: stats.Dropped, Results: stats.Undelivered, Keys: stats.Keys}
 }
 
-// Close refuses further sends, aggregates all that was accepted, delivers every
-// open window marked Partial, and ends the pipeline's goroutines. It may be
-// called more than once, and during sends.
-//
-// If the sink has failed, the error is a [*SinkError] with the results that it
-// did not take. If ctx ends first, or after a panic, it is a [*DropError]; a
-// shard that is stuck in the sink then ends when the sink returns.
-func (p *Pipeline[K, In, Out]) Close(ctx context.Context) error {
-	if p.workers.HasCaller() {
+// close is [Pipeline.Close].
+func (c *core) close(ctx context.Context) error {
+	if c.life.workers.HasCaller() {
 		return ErrReentrant
 	}
-	p.finish(ErrClosed)
+	c.finish()
 	select {
-	case <-p.done:
+	case <-c.life.done:
 	case <-ctx.Done():
-		if p.running.Load() > 0 {
-			p.halt(ctx.Err())
+		if c.life.running.Load() > 0 {
+			c.halt(ctx.Err())
 		}
 	}
-	return p.outcome()
+	return c.closeError()
 }
 
-func (p *Pipeline[K, In, Out]) outcome() error {
-	sinkErr := p.sinkErr.Load()
+// closeError reports a halt, a failed sink, both, or with nil neither.
+func (c *core) closeError() error {
+	sinkErr := c.delivery.sinkErr.Load()
 	if sinkErr == nil {
-		return p.dropped()
+		return c.dropError()
 	}
-	p.mu.Lock()
-	failed := &SinkError[K, Out]{Err: *sinkErr, Undelivered: p.undelivered[:len(p.undelivered):len(p.undelivered)]}
-	p.mu.Unlock()
-	if p.halted() {
-		return errors.Join(p.dropped(), failed)
+	failed := c.delivery.newSinkError(*sinkErr)
+	if c.halted() {
+		return errors.Join(c.dropError(), failed)
 	}
 	return failed
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sash/sash/internal/progress"
 	"github.com/sash/sash/ring"
 	"github.com/sash/sash/window"
 )
@@ -18,10 +17,6 @@ const (
 	MaxQueueSize = 1 << 24
 	MaxFeeds     = 1024 // each send looks at them all
 )
-
-// DefaultTolerance is how far ahead of the clock an event may be stamped and
-// still move the watermark.
-const DefaultTolerance = progress.DefaultTolerance
 
 // Options tunes a [Pipeline]. The zero value suits a live service.
 type Options struct {
@@ -50,70 +45,37 @@ type Options struct {
 	FeedIdleTimeout time.Duration
 }
 
-// Time is a kind of time. The zero value is processing time: the pipeline stamps
-// each event as it accepts it, and windows fire by the clock.
-type Time struct {
-	mode   mode
-	policy progress.Policy
-}
-
-type mode uint8
-
-const (
-	processing mode = iota
-	eventTime
-	manual
-)
-
-func (m mode) String() string { return [...]string{"processing time", "event time", "manual time"}[m] }
-
-// EventTime takes timestamps from the sender, and keeps the watermark at the
-// newest one minus lag.
-//
-// So that one bad stamp cannot make all later events late, the watermark never
-// passes the clock minus lag, and an event over [DefaultTolerance] ahead of the
-// clock is kept but does not move it.
-func EventTime(lag time.Duration) Time {
-	return Time{mode: eventTime, policy: progress.Policy{Lag: lag, Tolerance: DefaultTolerance}}
-}
-
-// Manual takes timestamps from the sender, and moves the watermark only by
-// [Pipeline.Advance].
-func Manual() Time { return Time{mode: manual} }
-
-// WithTolerance replaces [DefaultTolerance] in an [EventTime].
-func (t Time) WithTolerance(tolerance time.Duration) Time {
-	t.policy.Tolerance = tolerance
-	return t
-}
-
-// Recorded makes an [EventTime] ignore the clock, for events that are replayed
-// or simulated.
-func (t Time) Recorded() Time {
-	t.policy.Recorded = true
-	return t
+// resolve checks the options for a pipeline whose queued events take eventSize
+// bytes each, and returns them with the defaults filled in.
+func (o Options) resolve(eventSize uintptr) (Options, error) {
+	if err := o.validate(); err != nil {
+		return Options{}, err
+	}
+	o = o.withDefaults()
+	if err := o.checkMemory(eventSize); err != nil {
+		return Options{}, err
+	}
+	return o, nil
 }
 
 func (o Options) withDefaults() Options {
 	o.Shards = cmp.Or(o.Shards, min(max(1, runtime.GOMAXPROCS(0)/2), MaxShards))
 	o.QueueSize = cmp.Or(o.QueueSize, 8192)
-	o.Feeds = slices.Clone(o.Feeds)
+	o.Feeds = slices.Clone(o.Feeds) // the caller may go on to change its slice
 	return o
 }
 
-func (o Options) engine() window.Options {
-	return window.Options{IdleTimeout: o.IdleTimeout, MaxKeys: o.MaxKeys}
-}
-
+// validate checks all but IdleTimeout and MaxKeys, which the engines check.
 func (o Options) validate() error {
-	if err := cmp.Or(
+	err := cmp.Or(
 		checkRange("Shards", o.Shards, MaxShards),
 		checkRange("QueueSize", o.QueueSize, MaxQueueSize),
 		checkRange("the number of Feeds", len(o.Feeds), MaxFeeds),
 		checkRange("lag", o.Time.policy.Lag, window.MaxDuration),
 		checkRange("tolerance", o.Time.policy.Tolerance, window.MaxDuration),
 		checkRange("FeedIdleTimeout", o.FeedIdleTimeout, window.MaxDuration),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -132,11 +94,13 @@ func (o Options) validate() error {
 	return nil
 }
 
-// checkRoom refuses queues and pools that would exhaust memory.
-func (o Options) checkRoom(eventSize uintptr) error {
-	const queueAndPool = 5
-	if need := queueAndPool * float64(o.Shards) * float64(o.QueueSize) * float64(eventSize); need > ring.MaxBytes {
-		return fmt.Errorf("batch: QueueSize %d with Shards %d needs %.0f bytes, above the limit of %d", o.QueueSize, o.Shards, need, uint64(ring.MaxBytes))
+// checkMemory refuses queues and pools that would exhaust memory.
+func (o Options) checkMemory(eventSize uintptr) error {
+	const queueAndPool = 5 // a shard's pool holds four times as many events as its queue
+	need := queueAndPool * float64(o.Shards) * float64(o.QueueSize) * float64(eventSize)
+	if need > ring.MaxBytes {
+		return fmt.Errorf("batch: QueueSize %d with Shards %d needs %.0f bytes, above the limit of %d",
+			o.QueueSize, o.Shards, need, uint64(ring.MaxBytes))
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func TestSendWhileTheShardGoesToSleep(t *testing.T) {
 }
 
 func TestSenderHeldWhileItsWindowClosesIsNotLate(t *testing.T) {
-	for step, n := range map[string]int{"queue about to claim": 1, "chunk marked": 10} {
+	for step, n := range map[string]int{"queue about to claim": 1, "watermarks assigned": 10} {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, "10s", batch.Options{Shards: 1})
 			r.send("a", 9, "x")
@@ -107,7 +107,7 @@ func TestBatchBehindAHeldSendersBatchIsNotOvertaken(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := newRig(t, "10s", batch.Options{Time: recorded(0), Shards: 1})
-				trap := pause.Set("parcel queued")
+				trap := pause.Set("message posted")
 				defer trap.Release()
 				go func() { assert.NoError(t, sendTen(t, r, "b", bubble.At(1), "")) }()
 				<-trap.Reached
@@ -144,16 +144,16 @@ func TestCloseWhileTheShardGoesToSleep(t *testing.T) {
 	}
 }
 
-func TestBatchMarkedBeforeTheWatermarkRoseJoinsALaterOne(t *testing.T) {
+func TestBatchBegunBeforeTheWatermarkRoseJoinsALaterOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		asleep := pause.Set("shard found no work")
 		r := newRig(t, "session:5s", batch.Options{Time: recorded(0), Shards: 1})
 		<-asleep.Reached
-		marked := pause.Set("chunk marked")
+		assigned := pause.Set("watermarks assigned")
 		go func() { assert.NoError(t, sendTen(t, r, "late", bubble.At(1), "")) }()
-		<-marked.Reached
+		<-assigned.Reached
 		require.NoError(t, sendTen(t, r, "a", bubble.At(20), ""))
-		marked.Release()
+		assigned.Release()
 		synctest.Wait()
 		asleep.Release()
 		require.NoError(t, r.Flush(t.Context()))

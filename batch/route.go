@@ -4,37 +4,40 @@ import (
 	"sync"
 
 	"github.com/sash/sash/internal/kernel"
+	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/window"
 )
 
-// route says which events of a chunk go to which shard. It is also the rest of
-// a sender's scratch space, which is too large to clear on the stack each time.
-type route struct {
-	hashes [maxParcelLen]uint64
-	marks  [maxParcelLen]window.Time
-	order  [maxParcelLen + kernel.PartitionSlack]uint32 // not filled in if there is one shard
-	ends   [MaxShards + 1]uint16                        // shard i has order[ends[i]:ends[i+1]]
+// senderScratch is a sender's working space for one segment. It is pooled because
+// it is too large to clear on the stack each time.
+type senderScratch struct {
+	hashes     [maxBatchLen]uint64
+	watermarks [maxBatchLen]window.Time
 
-	combiner int // the last one used; the pool keeps a route, and so this, to a core
+	// order lists the indexes of the segment's events, shard by shard: shard i has
+	// order[ends[i]:ends[i+1]]. With one shard only ends is filled in, since [gather]
+	// does not read indexes that take every event.
+	order [maxBatchLen + kernel.PartitionSlack]uint32
+	ends  [MaxShards + 1]uint16
+
+	// lastCombiner is the index of the combiner that was used last. The pool tends to
+	// keep a scratch on one processor, so that combiner stays in its cache.
+	lastCombiner int
 }
 
-var routes = sync.Pool{New: func() any { return new(route) }}
+var scratchPool = sync.Pool{New: func() any { return new(senderScratch) }}
 
-// to returns the indexes of a shard's events.
-func (r *route) to(shard int) []uint32 { return r.order[r.ends[shard]:r.ends[shard+1]] }
-
-func (p *Pipeline[K, In, Out]) route(r *route, keys []K) {
-	if len(p.shards) == 1 {
-		r.ends[1] = uint16(len(keys))
+// route works out which keys go to which shard, for [senderScratch.indexes].
+func (c *core) route(scratch *senderScratch, keys raw.Slice) {
+	if len(c.shards) == 1 {
+		scratch.ends[1] = uint16(keys.Len)
 		return
 	}
-	p.hasher.HashAll(r.hashes[:], keys)
-	kernel.Partition(r.order[:], r.ends[:len(p.shards)+1], r.hashes[:len(keys)])
+	c.columns.hash(scratch.hashes[:], keys)
+	kernel.Partition(scratch.order[:], scratch.ends[:len(c.shards)+1], scratch.hashes[:keys.Len])
 }
 
-func (p *Pipeline[K, In, Out]) shardIndex(key K) int {
-	if len(p.shards) == 1 {
-		return 0
-	}
-	return kernel.Part(p.hasher.Hash(key), len(p.shards))
+// indexes returns the indexes of a shard's events in the segment, in rising order.
+func (s *senderScratch) indexes(shard int) []uint32 {
+	return s.order[s.ends[shard]:s.ends[shard+1]]
 }

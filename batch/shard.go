@@ -10,121 +10,133 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/sash/sash/internal/pause"
-	"github.com/sash/sash/ring"
 	"github.com/sash/sash/window"
 )
 
 // shard is one goroutine and the keys that it alone owns.
 //
-// It works in rounds: it reads the time, takes in everything that was accepted
-// by then, and only then moves its windows to that time. So no event is made
-// late, or moved to a later window, by waiting in a queue.
-type shard[K comparable, In, Out any] struct {
-	p       *Pipeline[K, In, Out]
-	singles *ring.Queue[single[K, In]]
-	wake    chan struct{}
-	room    chan struct{}
-	parked  atomic.Bool
-
-	mailbox[K, In, Out]
-	waiters atomic.Int32 // senders that wait for room in singles
+// It works in rounds: it reads the watermark, takes in everything that was accepted
+// by then, and only then advances its windows to that watermark. So no event is
+// made late, or moved to a later window, by waiting in a queue.
+type shard struct {
+	// Senders use these too.
+	core    *core
+	queue   queue
+	wakeup  chan struct{} // a token ends park
+	room    chan struct{} // a token lets one of the waiters try the queue again
+	parked  atomic.Bool   // the shard is parked, or about to be, and nobody has woken it
+	mailbox mailbox
+	waiters atomic.Int32 // senders that wait for room in the queue
 	_       cpu.CacheLinePad
 
-	// The rest is the shard's own, and another goroutine's only while the shard
-	// is held at the barrier.
-	engine      *window.Keyed[K, In, Out]
-	taken       uint64                // of posted
-	spent       []*parcel[K, In, Out] // on their way back to the pool
-	staged      parcel[K, In, Out]
-	results     []window.Result[K, Out]
-	stop        parcel[K, In, Out] // carries the barrier
-	snapshot    []byte
-	snapshotAt  window.Time
-	snapshotErr error
-	suspended   bool
-	patience    int // polls before parking
-	timer       *time.Timer
-	counts      shardCounts
-	collector[K, In, Out]
+	// The rest only the shard writes, or another goroutine while [core.whileHeld]
+	// keeps the shard still.
+	index     int // in core.shards
+	engine    engine
+	results   resultBuffer
+	received  uint64   // messages taken from the mailbox
+	emptied   []*batch // on their way back to the pool
+	staged    batch    // single events on their way from the queue to the engine
+	collector collector
+	suspended bool        // its windows are in a snapshot, so it ends without emitting them
+	pollLimit int         // how often it looks for work before it parks
+	timer     *time.Timer // stopped, except in park
+	counts    shardCounts
+	_         cpu.CacheLinePad
 }
 
-func newShard[K comparable, In, Out any](p *Pipeline[K, In, Out], template *window.Keyed[K, In, Out]) *shard[K, In, Out] {
-	singles, err := ring.NewQueue[single[K, In]](p.options.QueueSize)
-	mustSucceed(err)
-	parcels := p.parcelsPerShard()
-	s := &shard[K, In, Out]{
-		p: p, singles: singles,
-		wake: make(chan struct{}, 1), room: make(chan struct{}, 1),
-		spent:   make([]*parcel[K, In, Out], 0, parcels/2),
-		results: make([]window.Result[K, Out], 0, maxResults),
+// addShard adds a shard, which needs [shard.connect] before it can run.
+func (c *core) addShard() *shard {
+	batches := max(2, 4*c.options.QueueSize/maxBatchLen)
+	s := &shard{
+		core:    c,
+		wakeup:  make(chan struct{}, 1),
+		room:    make(chan struct{}, 1),
+		index:   len(c.shards),
+		emptied: make([]*batch, 0, batches/2),
 		timer:   time.NewTimer(time.Hour),
 	}
 	s.timer.Stop()
-	s.parcels, s.pool = make(chan *parcel[K, In, Out], parcels+1+len(p.combiners)), make(chan *parcel[K, In, Out], parcels)
-	s.staged.allocate(stagedLen, true, true)
-	s.initCollector(len(p.combiners))
-	s.stop.errand = p.barrier.arrive
-	s.engine = template.Shard(s.emitter())
-	s.engine.OnLate(p.hook(&p.onLate))
-	s.engine.OnOverCap(p.hook(&p.onOverCap))
+	s.mailbox.init(batches, 1+len(c.combiners)) // the barrier and each combiner post one message at a time
+	s.staged.init(c.columns, stagedLen, c.needsTime, c.needsTime)
+	s.collector.init(c)
+	c.shards = append(c.shards, s)
 	return s
 }
 
-// mustSucceed is for calls whose arguments have been checked.
-func mustSucceed(err error) {
-	if err != nil {
-		panic(err)
-	}
+// connect gives the shard its typed parts.
+func (s *shard) connect(q queue, e engine, results resultBuffer) {
+	s.queue = q
+	s.engine = e
+	s.results = results
 }
 
-func (s *shard[K, In, Out]) main(index int) {
-	defer s.p.shardEnded()
-	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("sash.shard", strconv.Itoa(index), "sash.window", s.p.spec.String())))
-	s.p.work(s.run)
+// main is the shard's goroutine.
+func (s *shard) main() {
+	defer s.core.life.shardEnded()
+	labels := pprof.Labels("sash.shard", strconv.Itoa(s.index), "sash.window", s.core.spec.String())
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), labels))
+	s.core.runAsWorker(s.run)
 }
 
-func (s *shard[K, In, Out]) run() {
+// run does rounds until the pipeline ends.
+func (s *shard) run() {
 	for {
-		last := s.p.finishing.Load() // if so, nothing more is accepted, and this round takes the rest
+		// Nothing is accepted once finishing is set, so a round that starts after that
+		// takes in all that is left.
+		lastRound := s.core.life.finishing.Load()
 		events := s.round()
-		switch {
-		case s.suspended || s.p.halted():
+		if s.interrupted() {
 			return
-		case last:
-			s.collectBy(never)
+		}
+		if lastRound {
+			s.collectAll()
 			s.engine.Close()
 			s.deliver()
 			return
 		}
-		s.rest(events)
+		s.waitForWork(events)
 	}
 }
 
-// round returns the number of events that it found.
-func (s *shard[K, In, Out]) round() int {
-	now := s.p.time()
+// interrupted reports whether the shard must end with its windows unemitted.
+func (s *shard) interrupted() bool { return s.suspended || s.core.halted() }
+
+// round does one round, and returns the number of events that it found.
+func (s *shard) round() int {
+	// The order of these three reads matters. The events behind the watermark are
+	// accepted before it rises, and a message that was sent before one of the single
+	// events is posted before that event is pushed.
+	watermark := s.core.currentWatermark()
 	if pause.Enabled {
 		pause.At("shard read the time")
 	}
-	end := s.singles.Pushed()
-	events := int(end - s.singles.Released())
-	// A parcel that was sent before one of those events is posted by now.
-	for posted := s.posted.Load(); s.taken < posted && !s.suspended && !s.p.halted(); s.taken++ {
-		c := s.receive()
-		events += len(c.keys)
-		s.takeParcel(c)
+	pushed := s.queue.pushed()
+	events := int(pushed - s.queue.taken())
+	posted := s.mailbox.posted.Load()
+
+	for s.received < posted && !s.interrupted() {
+		msg := s.mailbox.receive()
+		if msg.batch != nil {
+			events += msg.batch.len
+		}
+		s.takeMessage(msg)
+		s.received++
 	}
 	s.refillPool()
 	if !s.suspended {
-		s.takeSingles(end)
-		s.advance(now)
+		s.takeSingles(pushed)
+		s.advance(watermark)
 	}
 	return events
 }
 
-func (s *shard[K, In, Out]) advance(t window.Time) {
-	if s.collectBy(t); !s.p.halted() {
-		s.engine.Advance(t)
-		s.deliver()
+// advance moves the shard's watermark up to t, and delivers the windows that fire.
+func (s *shard) advance(t window.Time) {
+	s.collectDue(t)
+	if s.core.halted() {
+		return
 	}
+	s.engine.Advance(t)
+	s.deliver()
 }

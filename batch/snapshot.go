@@ -10,140 +10,174 @@ import (
 	"github.com/sash/sash/window"
 )
 
+// pipelineFormat holds, in this order:
+//
+//	the kind of time, by name
+//	the start of the stream
+//	the highest watermark of any shard
+//	the number of feeds, and each one's name and watermark
+//	the number of shards, and each one's engine snapshot
 var pipelineFormat = snapshot.Format{Kind: "pipe", Version: 1}
 
-// CanSnapshot is [window.Keyed.CanSnapshot] for the pipeline.
-func (p *Pipeline[K, In, Out]) CanSnapshot() error { return p.canSnapshot() }
+// shardSnapshot is one shard's part of a snapshot. It belongs to the call that
+// asked for it and not to the shard, so a snapshot leaves no buffer behind.
+type shardSnapshot struct {
+	data      []byte
+	watermark window.Time
+	err       error
+}
 
-// AppendSnapshot flushes, and appends the watermark and every open window to
-// dst. The snapshot holds all that was accepted before the call, and perhaps
-// some of what is sent during it. Each shard stalls only to encode its own keys.
-func (p *Pipeline[K, In, Out]) AppendSnapshot(ctx context.Context, dst []byte) ([]byte, error) {
-	if err := p.CanSnapshot(); err != nil {
+// encode is called by the shard, or while it is held.
+func (s *shard) encode() shardSnapshot {
+	data, err := s.engine.AppendSnapshot(nil)
+	return shardSnapshot{data: data, watermark: s.engine.Watermark(), err: err}
+}
+
+// appendSnapshot is [Pipeline.AppendSnapshot].
+func (c *core) appendSnapshot(ctx context.Context, dst []byte) ([]byte, error) {
+	if err := c.engines.CanSnapshot(); err != nil {
 		return dst, err
 	}
-	feedMarks := p.feedMarks() // later ones may be ahead of the events that the shards encode
-	err := p.atBarrier(ctx, (*shard[K, In, Out]).encode, nil, func() (err error) {
-		dst, err = p.assemble(dst, feedMarks)
+	// These are read first, since later ones may be ahead of the events that the shards encode.
+	feedWatermarks := c.feedWatermarks()
+	parts := make([]shardSnapshot, len(c.shards))
+	encodePart := func(s *shard) { parts[s.index] = s.encode() }
+	// Assembling under the barrier keeps a Restore from changing the stream's start meanwhile.
+	err := c.runBarrier(ctx, encodePart, nil, func() error {
+		var err error
+		dst, err = c.assembleSnapshot(dst, feedWatermarks, parts)
 		return err
 	})
 	return dst, err
 }
 
-// Suspend stops the pipeline for a restart. It refuses further sends, delivers
-// what is due, and appends a snapshot to dst in place of emitting the open
-// windows. On an error no window is lost: the caller can still Close.
-func (p *Pipeline[K, In, Out]) Suspend(ctx context.Context, dst []byte) ([]byte, error) {
-	if err := p.CanSnapshot(); err != nil {
+// suspend is [Pipeline.Suspend]. It holds the shards while it encodes them, because
+// they may end only if the whole snapshot has succeeded.
+func (c *core) suspend(ctx context.Context, dst []byte) ([]byte, error) {
+	if err := c.engines.CanSnapshot(); err != nil {
 		return dst, err
 	}
-	if p.workers.HasCaller() {
+	if c.life.workers.HasCaller() {
 		return dst, ErrReentrant
 	}
-	p.stopInput(ErrClosed)
-	err := p.holding(ctx, func() (err error) {
-		for _, s := range p.shards {
-			s.encode()
+	c.stopInput(ErrClosed)
+	err := c.whileHeld(ctx, func() error {
+		parts := make([]shardSnapshot, len(c.shards))
+		for i, s := range c.shards {
+			parts[i] = s.encode()
 		}
-		if dst, err = p.assemble(dst, p.feedMarks()); err != nil {
+		var err error
+		dst, err = c.assembleSnapshot(dst, c.feedWatermarks(), parts)
+		if err != nil {
 			return err
 		}
-		for _, s := range p.shards {
+		for _, s := range c.shards {
 			s.suspended = true
 		}
-		p.finish(ErrClosed)
+		c.finish()
 		return nil
 	})
-	if err == nil {
-		<-p.done // the shards have nothing left to do
+	if err != nil {
+		return dst, err
 	}
-	return dst, err
+	<-c.life.done // the shards have nothing left to do, so this is brief
+	return dst, nil
 }
 
-func (s *shard[K, In, Out]) encode() {
-	s.snapshot, s.snapshotErr = s.engine.AppendSnapshot(s.snapshot[:0])
-	s.snapshotAt = s.engine.Watermark()
+// feedWatermarks returns the watermark of each of c.feeds.
+func (c *core) feedWatermarks() []window.Time {
+	watermarks := make([]window.Time, len(c.feeds))
+	for i, f := range c.feeds {
+		watermarks[i] = f.watermark.load()
+	}
+	return watermarks
 }
 
-func (p *Pipeline[K, In, Out]) feedMarks() (marks []int64) {
-	for _, f := range p.feeds {
-		marks = append(marks, f.mark.Load())
+// assembleSnapshot appends a snapshot in pipelineFormat to dst.
+func (c *core) assembleSnapshot(dst []byte, feedWatermarks []window.Time, parts []shardSnapshot) ([]byte, error) {
+	watermark, size := minTime, 0
+	for _, part := range parts {
+		watermark = max(watermark, part.watermark)
+		size += len(part.data)
 	}
-	return marks
-}
-
-// assemble writes the kind of time, the start, the watermark, the feeds' names
-// and watermarks, and each shard's snapshot.
-func (p *Pipeline[K, In, Out]) assemble(dst []byte, feedMarks []int64) ([]byte, error) {
-	mark, size := dawn, 0
-	for _, s := range p.shards {
-		mark, size = max(mark, s.snapshotAt), size+len(s.snapshot)
-	}
-	w := pipelineFormat.Begin(slices.Grow(dst, size+size/64))
-	w.Text(p.options.Time.mode.String())
-	w.Fixed(p.started.Load())
-	w.Fixed(int64(mark))
-	w.Len(len(p.feeds))
-	for i, f := range p.feeds {
+	w := pipelineFormat.Begin(slices.Grow(dst, size+size/64)) // with some room for the rest
+	w.Text(c.options.Time.mode.String())
+	w.Fixed(int64(c.streamStart.load()))
+	w.Fixed(int64(watermark))
+	w.Len(len(c.feeds))
+	for i, f := range c.feeds {
 		w.Text(f.name)
-		w.Fixed(feedMarks[i])
+		w.Fixed(int64(feedWatermarks[i]))
 	}
-	w.Len(len(p.shards))
-	for _, s := range p.shards {
-		w.Fail(s.snapshotErr)
-		w.Bytes(s.snapshot)
+	w.Len(len(parts))
+	for _, part := range parts {
+		w.Fail(part.err)
+		w.Bytes(part.data)
 	}
 	return w.Seal()
 }
 
-// Restore loads a snapshot into a pipeline that has had no event. Its shards,
-// lag and feeds may differ from those that took it. On an error, which wraps one
-// of window's snapshot errors if the data is at fault, it stays empty.
-//
-// In processing time, windows that ended in the meantime fire at once, and if
-// the clock is behind the snapshot, time stands still until it has caught up.
-func (p *Pipeline[K, In, Out]) Restore(data []byte) error {
+// parsedSnapshot is what a snapshot in pipelineFormat holds.
+type parsedSnapshot struct {
+	streamStart    window.Time
+	watermark      window.Time
+	feedWatermarks map[string]window.Time // by the feed's name
+	engines        [][]byte
+}
+
+// parseSnapshot reads a snapshot, which must have been taken in the given mode.
+func parseSnapshot(data []byte, mode mode) (*parsedSnapshot, error) {
 	r, err := pipelineFormat.OpenWhole(data)
+	if err != nil {
+		return nil, err
+	}
+	r.Expect("kind of time", mode.String())
+	parsed := &parsedSnapshot{feedWatermarks: map[string]window.Time{}}
+	parsed.streamStart = window.Time(r.Fixed())
+	parsed.watermark = window.Time(r.Fixed())
+	for range r.Len() {
+		name := r.Text()
+		parsed.feedWatermarks[name] = window.Time(r.Fixed())
+	}
+	shards := r.Len()
+	for len(parsed.engines) < shards && r.Err() == nil {
+		parsed.engines = append(parsed.engines, r.Bytes())
+	}
+	if mode == processingTime && parsed.watermark > window.MaxTime {
+		r.Damaged("its time %d is out of range", parsed.watermark)
+	}
+	return parsed, r.Done()
+}
+
+// restore is [Pipeline.Restore].
+func (c *core) restore(data []byte) error {
+	parsed, err := parseSnapshot(data, c.options.Time.mode)
 	if err != nil {
 		return fmt.Errorf("batch: %w", err)
 	}
-	r.Expect("kind of time", p.options.Time.mode.String())
-	started, mark, feeds := r.Fixed(), window.Time(r.Fixed()), map[string]window.Time{}
-	for range r.Len() {
-		name := r.Text()
-		feeds[name] = window.Time(r.Fixed())
-	}
-	var parts [][]byte
-	for n := r.Len(); len(parts) < n && r.Err() == nil; {
-		parts = append(parts, r.Bytes())
-	}
-	if p.options.Time.mode == processing && mark > window.MaxTime {
-		r.Damaged("its time %d is out of range", mark)
-	}
-	if err := r.Done(); err != nil {
-		return fmt.Errorf("batch: %w", err)
-	}
-	return p.holding(context.Background(), func() error {
-		var engines []*window.Keyed[K, In, Out]
-		for _, s := range p.shards {
-			engines = append(engines, s.engine)
-		}
-		if p.Stats().Accepted > 0 {
+	return c.whileHeld(context.Background(), func() error {
+		if c.stats().Accepted > 0 {
 			return errors.New("batch: cannot restore into a pipeline that has been sent events")
 		}
-		if err := window.RestoreShards(engines, p.shardIndex, parts...); err != nil {
+		if err := c.engines.Restore(parsed.engines); err != nil {
 			return err
 		}
-		if p.options.Time.mode == processing {
-			p.started.Store(started)
-			return nil
-		}
-		for _, f := range p.feeds {
-			if stored, ok := feeds[f.name]; ok {
-				raise(&f.mark, stored)
-			}
-		}
-		p.raiseMark(mark)
+		c.restoreTime(parsed)
 		return nil
 	})
+}
+
+// restoreTime takes over the snapshot's start or its watermarks, whichever the
+// kind of time uses. A feed that the snapshot does not name starts afresh.
+func (c *core) restoreTime(parsed *parsedSnapshot) {
+	if c.options.Time.mode == processingTime {
+		c.streamStart.store(parsed.streamStart)
+		return
+	}
+	for _, f := range c.feeds {
+		if stored, ok := parsed.feedWatermarks[f.name]; ok {
+			f.watermark.raise(stored)
+		}
+	}
+	c.raiseWatermark(parsed.watermark)
 }

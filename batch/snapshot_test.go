@@ -1,6 +1,8 @@
 package batch_test
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -63,4 +65,22 @@ func TestSuspendThatCannotStoreLosesNothing(t *testing.T) {
 	require.NoError(t, p.Send(ctx, new(int), 1))
 	require.NoError(t, p.Close(ctx))
 	require.EqualValues(t, 1, p.Stats().Delivered)
+}
+
+func TestSnapshotLeavesNoBufferBehind(t *testing.T) {
+	const keys, valueSize = 64, 64 << 10
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, "10", batch.Options{Shards: 2})
+		for key := range keys {
+			require.NoError(t, r.Send(t.Context(), strconv.Itoa(key), strings.Repeat("x", valueSize)))
+		}
+		require.NoError(t, r.Flush(t.Context()))
+		before := testkit.LiveHeap()
+
+		snapshot, err := r.AppendSnapshot(t.Context(), nil)
+		require.NoError(t, err)
+		require.Greater(t, len(snapshot), keys*valueSize)
+		synctest.Wait()
+		require.Less(t, testkit.LiveHeap()-before, int64(keys*valueSize/8))
+	})
 }

@@ -27,31 +27,37 @@ type Stats struct {
 	Watermark window.Time // in event time and manual time; math.MinInt64 until it moves
 }
 
-// shardCounts is a shard's last published state.
+// shardCounts is a shard's share of the Stats, as it last published them. Only
+// the shard writes them, and any goroutine may read them.
 type shardCounts struct {
-	aggregated, late, overCap, results, delivered, keys atomic.Uint64
+	aggregated, late, overCap, keys atomic.Uint64
+
+	results   atomic.Uint64 // emitted by the engine
+	delivered atomic.Uint64 // taken by the sink; never above results
 }
 
-func (c *shardCounts) publish(s window.Stats) {
-	update(&c.aggregated, s.Aggregated)
-	update(&c.late, s.Late)
-	update(&c.overCap, s.OverCap)
-	update(&c.results, s.Results)
-	update(&c.keys, uint64(s.Keys))
+// publishCounts makes the engine's counts visible to [core.stats].
+func (s *shard) publishCounts() {
+	stats := s.engine.Stats()
+	storeIfChanged(&s.counts.aggregated, stats.Aggregated+s.collector.absorbed)
+	storeIfChanged(&s.counts.late, stats.Late)
+	storeIfChanged(&s.counts.overCap, stats.OverCap)
+	storeIfChanged(&s.counts.results, stats.Results)
+	storeIfChanged(&s.counts.keys, uint64(stats.Keys))
 }
 
-// update skips the store, which is a full fence, when nothing has changed.
-func update(count *atomic.Uint64, n uint64) {
+// storeIfChanged skips the store, which is a full fence, when nothing has changed.
+func storeIfChanged(count *atomic.Uint64, n uint64) {
 	if count.Load() != n {
 		count.Store(n)
 	}
 }
 
-// Stats returns the counts so far. It takes no lock and never waits.
-func (p *Pipeline[K, In, Out]) Stats() Stats {
-	stats := Stats{Refused: p.refused.Load(), Future: p.future.Load(), Watermark: p.mark()}
-	for _, s := range p.shards {
-		// Each count is read before the one that bounds it.
+// stats is [Pipeline.Stats]. It reads each count before the one that bounds it,
+// so that no difference is negative while the shards run.
+func (c *core) stats() Stats {
+	stats := Stats{Refused: c.refused.Load(), Future: c.future.Load(), Watermark: c.watermark.value.load()}
+	for _, s := range c.shards {
 		delivered := s.counts.delivered.Load()
 		stats.Delivered += delivered
 		stats.Undelivered += s.counts.results.Load() - delivered
@@ -59,11 +65,11 @@ func (p *Pipeline[K, In, Out]) Stats() Stats {
 		stats.Late += s.counts.late.Load()
 		stats.OverCap += s.counts.overCap.Load()
 		stats.Keys += int(s.counts.keys.Load())
-		stats.Accepted += s.singles.Pushed()
+		stats.Accepted += s.queue.pushed()
 	}
-	stats.Accepted += p.batched.Load()
+	stats.Accepted += c.gate.accepted.Load()
 	stats.Offered = stats.Refused + stats.Accepted
-	if p.halted() {
+	if c.halted() {
 		stats.Dropped = stats.Accepted - stats.Aggregated - stats.Late - stats.OverCap
 	}
 	return stats

@@ -3,112 +3,92 @@ package batch
 import (
 	"errors"
 	"sync/atomic"
-	"time"
 
 	"github.com/sash/sash/internal/pause"
 	"github.com/sash/sash/internal/progress"
 	"github.com/sash/sash/window"
 )
 
-// watermark is the one for all shards, in event time and manual time. A sender
-// raises it only after its events are in their queues, so a shard that reads it
-// and then empties its queue misses none that came before.
-type watermark struct {
-	value atomic.Int64
-	alarm atomic.Int64 // no parked shard has a window due before this
-	// allIdle asks the next feed that sends to rouse the shards, since one is
+// sharedWatermark is the one watermark for all shards, in event time and manual
+// time. In processing time the clock stands in for it.
+//
+// A sender raises it only after its events are with their shards. So a shard that
+// reads it, and then takes in all that was accepted, misses no event that came before.
+type sharedWatermark struct {
+	value atomicTime // never falls
+	// alarm is the earliest watermark for which a parked shard has asked to be woken.
+	// Whoever raises value that far resets the alarm and wakes all shards, which ask
+	// again when they next park.
+	alarm atomicTime
+	// allFeedsIdle asks the next feed that sends to wake the shards, since one is
 	// parked with no timer for when that feed turns idle again.
-	allIdle atomic.Bool
+	allFeedsIdle atomic.Bool
 }
 
-func (p *Pipeline[K, In, Out]) initWatermark() {
-	p.value.Store(int64(dawn))
-	p.alarm.Store(int64(never))
-	for _, name := range p.options.Feeds {
-		p.feeds = append(p.feeds, newFeed(p, name))
-	}
+func (w *sharedWatermark) init() {
+	w.value.store(minTime)
+	w.alarm.store(maxTime)
 }
 
-// Advance moves the watermark to t, unless it is there already, after all that
-// has been accepted. It does not wait for the results: Flush does. Processing
-// time refuses it.
-func (p *Pipeline[K, In, Out]) Advance(t window.Time) error {
-	if p.options.Time.mode == processing {
+// advance is [Pipeline.Advance].
+func (c *core) advance(t window.Time) error {
+	if c.options.Time.mode == processingTime {
 		return errors.New("batch: Options.Time is processing time, which only the clock advances")
 	}
-	if err := p.refusal(); err != nil {
+	if err := c.refusal(); err != nil {
 		return err
 	}
-	p.raiseMark(t)
+	c.raiseWatermark(t)
 	return nil
 }
 
-func (p *Pipeline[K, In, Out]) mark() window.Time { return window.Time(p.value.Load()) }
-
-// time returns how far a shard may move its windows, once it has taken in all
+// currentWatermark returns how far a shard may advance, once it has taken in all
 // that is accepted by now.
-func (p *Pipeline[K, In, Out]) time() window.Time {
-	if p.stamps {
-		return p.now()
+func (c *core) currentWatermark() window.Time {
+	if c.followsClock {
+		return c.now()
 	}
-	if p.options.FeedIdleTimeout > 0 {
-		p.followFeeds(p.now())
+	if c.options.FeedIdleTimeout > 0 {
+		c.followFeeds(c.now()) // the slowest feed may have turned idle
 	}
-	return p.mark()
+	return c.watermark.value.load()
 }
 
-// untilClockMatters returns how long a shard may sleep, or false for ever.
-func (p *Pipeline[K, In, Out]) untilClockMatters(due window.Time, waits bool) (time.Duration, bool) {
-	if waits && p.options.Time.mode == processing {
-		return due.Sub(p.now()), true
-	}
-	if waits && p.options.FeedIdleTimeout > 0 {
-		return p.untilFeedIdles()
-	}
-	return 0, false
-}
-
-func (p *Pipeline[K, In, Out]) raiseMark(t window.Time) {
+// raiseWatermark moves the watermark up to t, and wakes the shards if one of them
+// has asked for that.
+func (c *core) raiseWatermark(t window.Time) {
 	if pause.Enabled {
 		pause.At("watermark about to rise")
 	}
-	if raise(&p.value, t) && int64(t) >= p.alarm.Load() {
-		p.alarm.Store(int64(never))
-		p.rouseAll()
+	w := &c.watermark
+	raised := w.value.raise(t)
+	if raised && t >= w.alarm.load() {
+		w.alarm.store(maxTime)
+		c.wakeAll()
 	}
 }
 
-// wakeAt asks for the parked shards to be roused when the watermark reaches due.
-func (w *watermark) wakeAt(due window.Time) {
-	for old := w.alarm.Load(); int64(due) < old && !w.alarm.CompareAndSwap(old, int64(due)); {
-		old = w.alarm.Load()
+// beginProgress starts moved at the watermark that a send's first event meets. The
+// sender works out there what its events do to the watermark, and nobody else sees
+// that until publishProgress. The feed may be nil.
+func (c *core) beginProgress(moved *progress.Progress, feed *feedState) {
+	moved.Begin(&c.options.Time.policy, c.clock, c.created, c.watermark.value.load())
+	if feed != nil {
+		moved.Own, moved.Others = feed.beginSend()
+		moved.Mark = max(moved.Mark, min(moved.Own, moved.Others))
 	}
 }
 
-func raise(v *atomic.Int64, t window.Time) (raised bool) {
-	for old := v.Load(); int64(t) > old; old = v.Load() {
-		if v.CompareAndSwap(old, int64(t)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *Pipeline[K, In, Out]) beginProgress(g *progress.Progress, feed *Feed[K, In, Out]) {
-	if g.Begin(&p.options.Time.policy, p.clock, p.created, p.mark()); feed != nil {
-		g.Own, g.Others = feed.begin()
-		g.Mark = max(g.Mark, min(g.Own, g.Others))
-	}
-}
-
-// publish makes known the progress of events that are in their queues.
-func (p *Pipeline[K, In, Out]) publish(g *progress.Progress, feed *Feed[K, In, Out]) {
-	if g.Future > 0 {
-		p.future.Add(g.Future)
+// publishProgress raises the watermark for events that are now with their shards.
+func (c *core) publishProgress(moved *progress.Progress, feed *feedState) {
+	if moved.Future > 0 {
+		c.future.Add(moved.Future)
 	}
 	if feed == nil {
-		p.raiseMark(g.Mark)
-	} else if raise(&feed.mark, g.Own) {
-		p.followFeeds(window.Time(feed.active.Load()))
+		c.raiseWatermark(moved.Mark)
+		return
+	}
+	if feed.watermark.raise(moved.Own) {
+		c.followFeeds(feed.lastActive.load()) // recent enough, and saves reading the clock again
 	}
 }
