@@ -11,7 +11,7 @@
 // # Time
 //
 // Plain methods read a monotonic clock, which jumps forward after a suspend.
-// Those ending in At take the time from the caller, and save that reading. The
+// Those ending in At take the time from the caller, and so skip that cost. The
 // newest time recorded moves the window, which never goes back: an older value
 // joins its own bucket, or is refused with [ErrExpired] once that has left, and
 // a read before the newest bucket is a read at its start.
@@ -21,14 +21,15 @@
 //
 // # Concurrency
 //
-// Each record takes effect whole, at one instant during its call, and none is
-// lost. A read sees every record that returned before it began, and no later
-// read sees fewer. It is not a snapshot: of two records made while it runs, it
-// may see only the second.
+// A record is one call of Add or AddAt. Each takes effect whole, at one instant
+// during the call, and none is lost. A read sees every record that returned
+// before it began, and no later read sees fewer. It is not a snapshot: of two
+// records made while it runs, it may see only the second.
 //
-// Recording takes no lock on its usual path, and does not wait for reads. It takes
-// the instance's mutex to start a bucket, to reach an older one, and now and
-// then to empty a full stripe. Reads take that mutex, and those of [Stats] and
+// A record usually goes to a stripe, one of several accumulators over which
+// goroutines are spread, and waits neither for reads nor for other records. It
+// takes the instance's mutex to start a bucket, to reach an older one, and now
+// and then to empty a full stripe. Reads take that mutex, and those of [Stats] and
 // [Histogram] also wait for records in progress. A [Ratio] of the last N calls
 // has no mutex: recording is lock-free and reading wait-free.
 //

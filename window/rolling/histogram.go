@@ -9,30 +9,32 @@ import (
 )
 
 // Histogram is the quantiles over a duration, with the error of
-// [aggregate.Quantile]: under 1%, with no range to declare.
+// [aggregate.Quantile]: under 1%, with no range to declare. It is safe for
+// concurrent use, and must not be copied.
 type Histogram[T aggregate.Number] struct {
-	series claimed[T, aggregate.Sketch, aggregate.Distribution]
+	series series[T, aggregate.Sketch, aggregate.Distribution]
 }
 
 // NewHistogram returns an empty Histogram. The spec is as for [NewCounter].
 func NewHistogram[T aggregate.Number](spec window.Spec) (*Histogram[T], error) {
-	return build[Histogram[T]](spec)
+	return newStatistic[Histogram[T]](spec)
 }
 
-func (h *Histogram[T]) tenant() tenant { return &h.series.series }
+func (h *Histogram[T]) state() evictable { return &h.series }
 
-func (h *Histogram[T]) init(in *setting) error {
-	return h.series.init(in, claiming[T, aggregate.Sketch, aggregate.Distribution]{aggregate.Percentiles[T]()})
+func (h *Histogram[T]) init(cfg *config) error {
+	agg := tryLockAggregator[T, aggregate.Sketch, aggregate.Distribution]{aggregate.Percentiles[T]()}
+	return h.series.init(cfg, agg)
 }
 
 // Add records v at the present time.
 func (h *Histogram[T]) Add(v T) {
-	_ = h.series.record(byClock, v) // only a caller's time is refused
+	_ = recordTryLock(&h.series, byClock, v) // only a caller's time is refused
 }
 
 // AddAt records v at t. It refuses a time that is out of range, expired or in the future.
 func (h *Histogram[T]) AddAt(t window.Time, v T) error {
-	return h.series.record(stamp{int64(t), true}, v)
+	return recordTryLock(&h.series, recordAt(t), v)
 }
 
 // Quantile returns the q-quantile of the window, or false if it has no data. The
@@ -44,7 +46,7 @@ func (h *Histogram[T]) QuantileAt(t window.Time, q float64) (float64, bool) {
 	return h.quantile(readAt(t), q)
 }
 
-func (h *Histogram[T]) quantile(at stamp, q float64) (v float64, ok bool) {
+func (h *Histogram[T]) quantile(at timestamp, q float64) (v float64, ok bool) {
 	ok = h.series.read(at, func(total *aggregate.Sketch, _ time.Duration) { v = total.Quantile(q) })
 	return v, ok
 }
@@ -60,12 +62,12 @@ func (h *Histogram[T]) PercentilesAt(t window.Time) (aggregate.Distribution, boo
 
 // Buckets yields the start and the percentiles of each bucket that has data, oldest first.
 func (h *Histogram[T]) Buckets() iter.Seq2[window.Time, aggregate.Distribution] {
-	return h.series.each(byClock)
+	return h.series.bucketResults(byClock)
 }
 
 // BucketsAt is [Histogram.Buckets] at t.
 func (h *Histogram[T]) BucketsAt(t window.Time) iter.Seq2[window.Time, aggregate.Distribution] {
-	return h.series.each(readAt(t))
+	return h.series.bucketResults(readAt(t))
 }
 
 // Reset makes h as if it were new.

@@ -25,20 +25,26 @@ import (
 // over, and all at once by [Map.Len] and [Map.All]. A key that is recorded to at
 // the caller's times is judged by the newest such time in the map, or by the
 // clock if that is earlier.
+//
+// A Map is safe for concurrent use, and must not be copied.
 type Map[K comparable, V any] struct {
+	// entries is read without a lock, but changed only under mu. An eviction is done
+	// whole under mu, so the holder of mu finds no evicted entry here.
 	entries *xsync.MapOf[K, *entry[K, V]]
 	clock   *clock.Clock
-	build   func(v *V, in *setting) tenant
-	newest  atomic.Int64 // of the callers' times
+	// initValue calls the methods of Statistic, which V's constraint does not have.
+	initValue func(v *V, cfg *config) evictable
+	// newestCallerTime is the newest time given to AddAt that caused a turnover, or minTime.
+	newestCallerTime atomic.Int64
 
-	maxKeys  int
-	overflow *entry[K, V] // in no ring, so never evicted
+	maxKeys  int          // math.MaxInt if there is no cap
+	overflow *entry[K, V] // in neither entries nor the sweep list, so it is never evicted
 
-	// Entries come and go only under mu, so there each has a live tenant.
-	mu      sync.Mutex
-	setting *setting
-	turn    *entry[K, V] // the next to be swept, in a ring of them all
-	keys    int          // in that ring
+	// mu guards the fields below. It is taken before the mutex of any statistic.
+	mu       sync.Mutex
+	config   *config
+	cursor   *entry[K, V] // the next entry to visit in the circular sweep list; nil if that is empty
+	keyCount int          // the length of the sweep list, which holds all of entries
 }
 
 // MapOptions tunes a [Map].
@@ -51,52 +57,75 @@ type MapOptions struct {
 	MaxKeys int
 }
 
+// validate checks the options against the spec that they are used with.
+func (o MapOptions) validate(spec window.Spec) error {
+	byCount := spec.Kind() == window.KindCount
+	switch {
+	case o.MaxKeys < 0:
+		return fmt.Errorf("rolling: MaxKeys is %d, want 0 or more", o.MaxKeys)
+	case byCount && o.IdleTimeout <= 0:
+		return fmt.Errorf("rolling: IdleTimeout is %v, want above 0 with the count spec %q", o.IdleTimeout, spec)
+	case !byCount && o.IdleTimeout != 0:
+		return fmt.Errorf("rolling: IdleTimeout is %v, want 0: a key of %q goes when its window is empty",
+			o.IdleTimeout, spec)
+	}
+	return nil
+}
+
 // NewMap returns an empty map, as in NewMap[string, Counter](spec). It takes at
 // most one MapOptions. It refuses a key type that holds a float or an interface,
 // since such a key can be unequal to itself.
 func NewMap[K comparable, V any, P Statistic[V]](spec window.Spec, options ...MapOptions) (*Map[K, V], error) {
-	var o MapOptions
 	if len(options) > 1 {
 		return nil, fmt.Errorf("rolling: got %d MapOptions, want at most one", len(options))
-	} else if len(options) == 1 {
+	}
+	var o MapOptions
+	if len(options) == 1 {
 		o = options[0]
 	}
-	in, hasher, overflow := newSetting(spec), keyhash.New[K](), new(entry[K, V])
-	in.idle = o.IdleTimeout
-	switch err, byCount := P(&overflow.value).init(in), spec.Kind() == window.KindCount; {
-	case err != nil:
+	cfg := newConfig(spec)
+	cfg.idleTimeout = o.IdleTimeout
+
+	// Making the overflow statistic also checks that the spec suits V.
+	overflow := new(entry[K, V])
+	if err := P(&overflow.value).init(cfg); err != nil {
 		return nil, err
-	case !hasher.Regular():
+	}
+	hasher := keyhash.New[K]()
+	if !hasher.Regular() {
 		return nil, fmt.Errorf("rolling: key type %v holds a float or an interface", reflect.TypeFor[K]())
-	case o.MaxKeys < 0:
-		return nil, fmt.Errorf("rolling: MaxKeys is %d, want 0 or more", o.MaxKeys)
-	case byCount && in.idle <= 0:
-		return nil, fmt.Errorf("rolling: IdleTimeout is %v, want above 0 with the count spec %q", in.idle, spec)
-	case !byCount && in.idle != 0:
-		return nil, fmt.Errorf("rolling: IdleTimeout is %v, want 0: a key of %q goes when its window is empty", in.idle, spec)
 	}
+	if err := o.validate(spec); err != nil {
+		return nil, err
+	}
+
+	hash := func(key K, _ uint64) uint64 { return hasher.Hash(key) }
 	m := &Map[K, V]{
-		entries: xsync.NewMapOfWithHasher[K, *entry[K, V]](func(key K, _ uint64) uint64 { return hasher.Hash(key) }),
-		clock:   in.clock, setting: in, maxKeys: cmp.Or(o.MaxKeys, math.MaxInt), overflow: overflow,
-		build: func(v *V, in *setting) tenant {
-			_ = P(v).init(in) // the same setting passed above
-			return P(v).tenant()
+		entries: xsync.NewMapOfWithHasher[K, *entry[K, V]](hash),
+		clock:   cfg.clock,
+		initValue: func(v *V, cfg *config) evictable {
+			_ = P(v).init(cfg) // it cannot fail, since the overflow accepted the same spec
+			return P(v).state()
 		},
+		maxKeys:  cmp.Or(o.MaxKeys, math.MaxInt),
+		overflow: overflow,
+		config:   cfg,
 	}
-	m.newest.Store(never)
-	overflow.owner, overflow.tenant = m, P(&overflow.value).tenant()
-	overflow.tenant.moveInto(overflow) // so that its records, too, move time and sweep
+	m.newestCallerTime.Store(minTime)
+	overflow.parent = m
+	overflow.state = P(&overflow.value).state()
+	overflow.state.attach(overflow) // so that its records, too, advance time and set off sweeps
 	return m, nil
 }
 
 // Get returns the statistic of key, adding the key if need be. The result stays
-// good if the key is forgotten: its calls then go to the key's next statistic,
+// valid if the key is forgotten: its calls then go to the key's next statistic,
 // at the cost of a lookup. For a key that finds no room, it is [Map.Overflow].
 func (m *Map[K, V]) Get(key K) *V {
 	if e, ok := m.entries.Load(key); ok {
 		return &e.value
 	}
-	return &m.findLocked(key, true).value
+	return &m.findSlow(key, true).value
 }
 
 // Lookup is [Map.Get] without adding the key.
@@ -108,7 +137,7 @@ func (m *Map[K, V]) Lookup(key K) (*V, bool) {
 }
 
 // Overflow returns the statistic of all the keys that MaxKeys has left no room
-// for. It is no key: [Map.Len] and [Map.All] leave it out.
+// for. It is not a key: [Map.Len] and [Map.All] leave it out.
 func (m *Map[K, V]) Overflow() *V { return &m.overflow.value }
 
 // Len returns the number of keys that are not idle.
@@ -131,17 +160,17 @@ func (m *Map[K, V]) Delete(key K) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	e, ok := m.entries.Load(key)
-	return ok && m.evict(e, endOfTime)
+	return ok && m.evictIfIdle(e, atMaxTime)
 }
 
 // Reset makes m as if it were new.
 func (m *Map[K, V]) Reset() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for m.turn != nil {
-		m.evict(m.turn, endOfTime)
+	for m.cursor != nil {
+		m.evictIfIdle(m.cursor, atMaxTime)
 	}
-	m.overflow.tenant.reset()
-	m.setting.origin = newOrigin(m.clock.Now())
-	m.newest.Store(never)
+	m.overflow.state.reset()
+	m.config.origin = newOrigin(m.clock.Now())
+	m.newestCallerTime.Store(minTime)
 }

@@ -54,9 +54,9 @@ func onEachProbe(t *testing.T, seconds time.Duration, test func(t *testing.T, p 
 func TestARecordOvertakenByATurnoverIsCountedInItsOwnBucket(t *testing.T) {
 	onEachProbe(t, 10, func(t *testing.T, p probe, sumIn func(time.Duration) int64) {
 		time.Sleep(4999 * time.Millisecond)
-		first := holdAt("rolling stamped", func() { p.add(2) })
+		first := holdAt("rolling about to take the mutex", func() { p.add(2) })
 		p.add(4)
-		second := holdAt("rolling admitted", func() { p.add(8) })
+		second := holdAt("rolling found the bucket open", func() { p.add(8) })
 		time.Sleep(time.Millisecond)
 		p.add(16)
 		first()
@@ -68,7 +68,7 @@ func TestARecordOvertakenByATurnoverIsCountedInItsOwnBucket(t *testing.T) {
 
 func TestARecordHeldUpForAWholeWindowIsCountedNow(t *testing.T) {
 	onEachProbe(t, 1, func(t *testing.T, p probe, sumIn func(time.Duration) int64) {
-		finish := holdAt("rolling admitted", func() { p.add(2) })
+		finish := holdAt("rolling found the bucket open", func() { p.add(2) })
 		time.Sleep(time.Second)
 		p.add(4)
 		finish()
@@ -77,10 +77,10 @@ func TestARecordHeldUpForAWholeWindowIsCountedNow(t *testing.T) {
 }
 
 func TestRecordsDuringATurnoverFindTheirBuckets(t *testing.T) {
-	for _, step := range []string{"rolling shut", "rolling drained"} {
+	for _, step := range []string{"rolling closed the bucket", "rolling drained"} {
 		onEachProbe(t, 2, func(t *testing.T, p probe, sumIn func(time.Duration) int64) {
 			before := window.At(time.Now())
-			admitted := holdAt("rolling admitted", func() { p.add(2) })
+			admitted := holdAt("rolling found the bucket open", func() { p.add(2) })
 			time.Sleep(time.Second)
 			turnover := holdAt(step, func() { p.add(4) })
 			waits := []func(){alongside(admitted), alongside(func() { p.add(8) }), alongside(func() { assert.NoError(t, p.addAt(before, 16)) })}
@@ -99,7 +99,7 @@ func TestAHeldStripeStopsNoOtherRecordAndIsNotLostToATurnover(t *testing.T) {
 		p := probesOf(lastSeconds(2))[1]
 		add := func(at float64, n int64) func() { return func() { assert.NoError(t, p.addAt(second(at), n)) } }
 		add(0, 1)()
-		finish := holdAt("rolling claimed", add(0, 2))
+		finish := holdAt("rolling locked a stripe", add(0, 2))
 		add(0, 4)()
 		turnover := alongside(add(1, 8))
 		finish()
@@ -110,7 +110,7 @@ func TestAHeldStripeStopsNoOtherRecordAndIsNotLostToATurnover(t *testing.T) {
 
 func TestARecordOvertakenByResetIsCountedAfterIt(t *testing.T) {
 	onEachProbe(t, 2, func(t *testing.T, p probe, sumIn func(time.Duration) int64) {
-		finish := holdAt("rolling admitted", func() { p.add(2) })
+		finish := holdAt("rolling found the bucket open", func() { p.add(2) })
 		p.reset()
 		finish()
 		assert.EqualValues(t, 2, sumIn(0), p.name)
@@ -120,7 +120,7 @@ func TestARecordOvertakenByResetIsCountedAfterIt(t *testing.T) {
 func TestARecordOvertakenByEvictionReachesTheKey(t *testing.T) {
 	onEachProbe(t, 2, func(t *testing.T, p probe, sumIn func(time.Duration) int64) {
 		time.Sleep(time.Minute)
-		finish := holdAt("rolling stamped", func() { p.add(2) })
+		finish := holdAt("rolling about to take the mutex", func() { p.add(2) })
 		assert.Zero(t, p.keys())
 		finish()
 		assert.EqualValues(t, 2, sumIn(0), p.name)
@@ -129,7 +129,7 @@ func TestARecordOvertakenByEvictionReachesTheKey(t *testing.T) {
 }
 
 func TestARecordDuringEvictionReachesTheKey(t *testing.T) {
-	for _, step := range []string{"rolling shut", "rolling drained", "rolling evicted"} {
+	for _, step := range []string{"rolling closed the bucket", "rolling drained", "rolling evicted"} {
 		onEachProbe(t, 2, func(t *testing.T, p probe, sumIn func(time.Duration) int64) {
 			time.Sleep(time.Minute)
 			eviction := holdAt(step, func() { p.keys() })
@@ -143,7 +143,7 @@ func TestARecordDuringEvictionReachesTheKey(t *testing.T) {
 }
 
 func TestALappedCallDisplacesNoNewerOne(t *testing.T) {
-	for _, step := range []string{"rolling ticketed", "rolling slotted"} {
+	for _, step := range []string{"rolling took a ticket", "rolling wrote a slot"} {
 		r := must(rolling.NewRatio(window.SlidingCount(2, 1)))
 		finish := holdAt(step, func() { r.Add(true) })
 		r.Add(false)

@@ -8,27 +8,29 @@ import (
 )
 
 // Stats is the count, sum, minimum, maximum and mean over a duration, as
-// [aggregate.Stats] computes them.
+// [aggregate.Stats] computes them. It is safe for concurrent use, and must not be copied.
 type Stats[T aggregate.Wide] struct {
-	series claimed[T, aggregate.Tally, aggregate.Summary[T]]
+	series series[T, aggregate.Tally, aggregate.Summary[T]]
 }
 
 // NewStats returns an empty Stats. The spec is as for [NewCounter].
-func NewStats[T aggregate.Wide](spec window.Spec) (*Stats[T], error) { return build[Stats[T]](spec) }
+func NewStats[T aggregate.Wide](spec window.Spec) (*Stats[T], error) {
+	return newStatistic[Stats[T]](spec)
+}
 
-func (s *Stats[T]) tenant() tenant { return &s.series.series }
+func (s *Stats[T]) state() evictable { return &s.series }
 
-func (s *Stats[T]) init(in *setting) error {
-	return s.series.init(in, claiming[T, aggregate.Tally, aggregate.Summary[T]]{aggregate.Stats[T]()})
+func (s *Stats[T]) init(cfg *config) error {
+	return s.series.init(cfg, tryLockAggregator[T, aggregate.Tally, aggregate.Summary[T]]{aggregate.Stats[T]()})
 }
 
 // Add records v at the present time.
 func (s *Stats[T]) Add(v T) {
-	_ = s.series.record(byClock, v) // only a caller's time is refused
+	_ = recordTryLock(&s.series, byClock, v) // only a caller's time is refused
 }
 
 // AddAt records v at t. It refuses a time that is out of range, expired or in the future.
-func (s *Stats[T]) AddAt(t window.Time, v T) error { return s.series.record(stamp{int64(t), true}, v) }
+func (s *Stats[T]) AddAt(t window.Time, v T) error { return recordTryLock(&s.series, recordAt(t), v) }
 
 // Summary returns the statistics of the window, or false if it has no data.
 func (s *Stats[T]) Summary() (aggregate.Summary[T], bool) { return s.series.result(byClock) }
@@ -40,12 +42,12 @@ func (s *Stats[T]) SummaryAt(t window.Time) (aggregate.Summary[T], bool) {
 
 // Buckets yields the start and the statistics of each bucket that has data, oldest first.
 func (s *Stats[T]) Buckets() iter.Seq2[window.Time, aggregate.Summary[T]] {
-	return s.series.each(byClock)
+	return s.series.bucketResults(byClock)
 }
 
 // BucketsAt is [Stats.Buckets] at t.
 func (s *Stats[T]) BucketsAt(t window.Time) iter.Seq2[window.Time, aggregate.Summary[T]] {
-	return s.series.each(readAt(t))
+	return s.series.bucketResults(readAt(t))
 }
 
 // Reset makes s as if it were new.
