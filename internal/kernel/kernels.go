@@ -6,20 +6,22 @@ import "unsafe"
 // and would hold up the garbage collector.
 const maxCall = 1 << 15
 
-// Kernels are the routines of one operator over one type.
+// Kernels are the routines of one operator over one type, in one instruction set.
+// They keep no state, so any goroutine may use them.
 type Kernels[T Lane] struct {
-	lanes   int // a vector's; 1 in the portable twin
+	lanes   int // the elements in a vector: a power of two, and 1 in the portable twin
 	combine func(a, b T) T
 	fold    func(src []T) T
-	// folds takes a whole number of vectors of windows, and reads each as head
-	// values, then whole vectors, then the rest.
+	// folds is Folds for a number of windows that is a multiple of lanes. It reads
+	// each window as head values, then whole vectors, and then the rest.
 	folds func(dst, src []T, width, stride, head int)
 
 	// Suffix replaces each value with the fold of itself, those after it and carry.
 	Suffix func(values []T, carry T)
-	// Slide folds each of src into both a and b, which it returns, and sets
-	// dst[i] to old[i] ⊕ a. Then it stores src[i] in ring[i]. All are as long as
-	// src, and old is ring or starts one after it.
+	// Slide moves a sliding window on by each value of src. For each i in turn, it
+	// folds src[i] into both a and b, sets dst[i] to old[i] ⊕ a, and stores src[i]
+	// in ring[i]. It returns the final a and b. All the slices must be as long as
+	// src, and old must be ring or start one element after it.
 	Slide func(dst, old, ring, src []T, a, b T) (T, T)
 }
 
@@ -35,10 +37,11 @@ func Each[O Op, T Lane]() []*Kernels[T] {
 	})
 }
 
-// Refold returns the width up to which Folds beats the two scans, per result.
+// Refold returns the greatest width at which it is faster to fold each window afresh
+// with Folds than to share work between windows with Suffix and Slide.
 func (k *Kernels[T]) Refold() int { return 4 * k.lanes }
 
-// Fold returns the fold of src.
+// Fold returns the fold of src, or the operator's identity if src is empty.
 func (k *Kernels[T]) Fold(src []T) T {
 	acc := k.fold(src[:min(len(src), maxCall)])
 	for len(src) > maxCall {
@@ -54,34 +57,48 @@ func (k *Kernels[T]) Folds(dst, src []T, width, stride int) {
 		return
 	}
 	src = src[:(len(dst)-1)*stride+width]
-	lanes, head := k.lanes, 0
-	inStep := stride&(lanes-1) == 0 // every window starts as far from a vector's edge
-	if len(dst) < lanes || width > maxCall/lanes || width >= 512 && !inStep {
+	lanes := k.lanes
+	sameAlignment := stride&(lanes-1) == 0 // every window starts equally far from a vector's edge
+
+	// The kernel folds as many windows at once as there are lanes. Fold them singly if
+	// they are too few, too wide for one call, or wide and impossible to align together.
+	if len(dst) < lanes || width > maxCall/lanes || (width >= 512 && !sameAlignment) {
 		for i := range dst {
 			dst[i] = k.Fold(src[i*stride:][:width])
 		}
 		return
 	}
-	if inStep && width >= 4*lanes { // a load across two cache lines costs double
+
+	// A load across two cache lines costs double, so the values before the first
+	// vector's edge are read apart.
+	head := 0
+	if sameAlignment && width >= 4*lanes {
 		head = -int(uintptr(unsafe.Pointer(&src[0]))/8) & (lanes - 1)
 	}
-	whole, step := len(dst)&-lanes, len(dst)&-lanes
-	if step*width > maxCall {
-		step = maxCall / width & -lanes
+
+	whole := len(dst) & -lanes // rounded down to a multiple of lanes
+	perCall := whole
+	if perCall*width > maxCall {
+		perCall = (maxCall / width) & -lanes
 	}
-	for i := 0; i < whole; i += step {
-		k.folds(dst[i:min(i+step, whole)], src[i*stride:], width, stride, head)
+	for i := 0; i < whole; i += perCall {
+		k.folds(dst[i:min(i+perCall, whole)], src[i*stride:], width, stride, head)
 	}
-	switch rest := len(dst) - lanes; {
-	case whole == len(dst):
-	case width < 16*lanes: // cheaper to do some windows twice
-		k.folds(dst[rest:], src[rest*stride:], width, stride, head)
-	default:
+	if whole == len(dst) {
+		return
+	}
+
+	// Fewer windows than lanes are left. If they are narrow, it is cheaper to run
+	// the kernel on the last lanes windows, even though that does some twice.
+	if width < 16*lanes {
+		from := len(dst) - lanes
+		k.folds(dst[from:], src[from*stride:], width, stride, head)
+	} else {
 		k.Folds(dst[whole:], src[whole*stride:], width, stride)
 	}
 }
 
-// Convert sets dst[i] to T(src[i]).
+// Convert sets dst[i] to T(src[i]). dst must be at least as long as src.
 func Convert[T, In Number](dst []T, src []In) {
 	dst = dst[:len(src)]
 	i := convertVectors(dst, src)
@@ -101,14 +118,19 @@ func Divide(values []float64, divisor float64) {
 	}
 }
 
-var leastInt, greatestInt = For[Min, int64](), For[Max, int64]()
+// The kernels of Bounds.
+var (
+	leastInt    = For[Min, int64]()
+	greatestInt = For[Max, int64]()
+)
 
-// Bounds returns the least and the greatest of at least one value.
+// Bounds returns the least and the greatest of values, which must not be empty.
 func Bounds[T ~int64](values []T) (least, greatest T) {
-	if len(values) < 32 {
+	if len(values) < 32 { // too few to repay two calls of assembly
 		least, greatest = values[0], values[0]
 		for _, v := range values {
-			least, greatest = min(least, v), max(greatest, v)
+			least = min(least, v)
+			greatest = max(greatest, v)
 		}
 		return least, greatest
 	}
@@ -116,8 +138,9 @@ func Bounds[T ~int64](values []T) (least, greatest T) {
 	return T(leastInt.Fold(ints)), T(greatestInt.Fold(ints))
 }
 
-// PrefetchPages asks for a line of each of the first pages of values. Their addresses
-// are then translated together, where a kernel would wait for each in turn.
+// PrefetchPages prefetches a cache line from each memory page of values, as far as one
+// call of a kernel reads. The CPU then translates the pages' addresses together,
+// where the kernel would wait for each in turn.
 func PrefetchPages[T Lane](values []T) {
 	const perPage = 4096 / 8
 	var pages [maxCall / perPage]unsafe.Pointer

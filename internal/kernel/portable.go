@@ -1,14 +1,16 @@
 package kernel
 
-// Fold is the portable fold, of any numbers. It keeps four accumulators, since
-// each step would otherwise wait for the one before.
+// Fold is the portable twin of [Kernels.Fold]. It also converts each value to T. It
+// keeps four accumulators, since each step would otherwise wait for the one before.
 func Fold[O Op, T Lane, In Number](src []In) T {
 	a := Identity[O, T]()
 	if len(src) >= 8 {
 		b, c, d := a, a, a
 		for ; len(src) >= 4; src = src[4:] {
-			a, b = Combine[O](a, T(src[0])), Combine[O](b, T(src[1]))
-			c, d = Combine[O](c, T(src[2])), Combine[O](d, T(src[3]))
+			a = Combine[O](a, T(src[0]))
+			b = Combine[O](b, T(src[1]))
+			c = Combine[O](c, T(src[2]))
+			d = Combine[O](d, T(src[3]))
 		}
 		a = Combine[O](Combine[O](a, b), Combine[O](c, d))
 	}
@@ -18,8 +20,9 @@ func Fold[O Op, T Lane, In Number](src []In) T {
 	return a
 }
 
+// folds is the portable twin of Kernels.folds.
 func folds[O Op, T Lane](dst, src []T, width, stride, _ int) {
-	if width >= 16 {
+	if width >= 16 { // wide enough to repay a call for each window
 		for i := range dst {
 			dst[i] = Fold[O, T](src[i*stride:][:width])
 		}
@@ -35,7 +38,7 @@ func folds[O Op, T Lane](dst, src []T, width, stride, _ int) {
 	}
 }
 
-// Suffix is the portable Kernels.Suffix.
+// Suffix is the portable twin of Kernels.Suffix.
 func Suffix[O Op, T Lane](values []T, carry T) {
 	for i := len(values) - 1; i >= 0; i-- {
 		carry = Combine[O](values[i], carry)
@@ -43,11 +46,12 @@ func Suffix[O Op, T Lane](values []T, carry T) {
 	}
 }
 
-// Slide is the portable Kernels.Slide.
+// Slide is the portable twin of Kernels.Slide.
 func Slide[O Op, T Lane](dst, old, ring, src []T, a, b T) (T, T) {
-	dst, old, ring = dst[:len(src)], old[:len(src)], ring[:len(src)]
+	dst, old, ring = dst[:len(src)], old[:len(src)], ring[:len(src)] // spares the loop its bounds checks
 	for i, v := range src {
-		a, b = Combine[O](a, v), Combine[O](b, v)
+		a = Combine[O](a, v)
+		b = Combine[O](b, v)
 		dst[i] = Combine[O](old[i], a)
 		ring[i] = v
 	}

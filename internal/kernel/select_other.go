@@ -7,6 +7,9 @@ import (
 	"unsafe"
 )
 
+// There are no vector kernels in this build. Each function that would call one
+// reports that it did nothing, and so leaves the work to the portable twin.
+
 func vectorKernels[O Op, T Lane]() []*Kernels[T] { return nil }
 
 func convertVectors[T, In Number]([]T, []In) int { return 0 }
@@ -29,5 +32,5 @@ func scrambleVectors(_, _ []uint64, _, _ uint64) int { return 0 }
 
 func partitionVectors([]uint32, []uint16, []uint64) bool { return false }
 
-// Guess has no portable form here: keytable has its own.
+// Guess does nothing and returns false. Its portable twin is in package keytable.
 func Guess([]unsafe.Pointer, []uint64, Table) bool { return false }

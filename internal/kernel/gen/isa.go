@@ -6,29 +6,32 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// isa is what differs between instruction sets. Methods return new registers.
+// An isa emits the steps that differ between instruction sets. A lane is 64 bits.
+// Methods return new registers and leave their arguments alone, except for orButSign.
 type isa interface {
 	name() string
 	lanes() int
 	vector() vec
 	// mask selects the first n lanes. Memory outside a mask is not touched.
 	mask(n gp) reg.Register
+	// loadMasked takes the lanes outside the mask from fill.
 	loadMasked(from mem, mask reg.Register, fill vec) vec
 	storeMasked(v vec, mask reg.Register, to mem)
-	// up and down move values n lanes, and bring in lanes of fill.
+	// up and down move values n lanes higher or lower, and bring in lanes of fill.
 	up(v, fill vec, n int) vec
 	down(v, fill vec, n int) vec
+	// first and last copy that lane of v to every lane.
 	first(v vec) vec
 	last(v vec) vec
 	// halves returns the even and the odd 128-bit parts of a, then of b.
 	halves(a, b vec) (even, odd vec)
 	minInt(a operand.Op, b vec) vec
 	maxInt(a operand.Op, b vec) vec
-	// orButSign returns a|b, but with the sign bits of a&b.
+	// orButSign returns a|b, but with the sign bits of a&b. It may overwrite a.
 	orButSign(a, b, sign vec) vec
 }
 
-// emit appends a destination from set to the operands of an instruction.
+// emit emits an instruction with a new vector as its destination, and returns that vector.
 func emit(set isa, instruction func(...operand.Op), operands ...operand.Op) vec {
 	v := set.vector()
 	instruction(append(operands, v)...)
@@ -42,7 +45,8 @@ func (avx512) lanes() int   { return 8 }
 func (avx512) vector() vec  { return build.ZMM() }
 
 func (avx512) mask(n gp) reg.Register {
-	bits, k := build.GP64(), build.K()
+	bits := build.GP64()
+	k := build.K()
 	build.MOVQ(operand.I32(-1), bits)
 	build.BZHIQ(n, bits, bits)
 	build.KMOVB(bits.As32(), k)
@@ -66,7 +70,9 @@ func (s avx512) last(v vec) vec {
 }
 
 func (s avx512) halves(a, b vec) (even, odd vec) {
-	return emit(s, build.VSHUFI64X2, operand.U8(0x88), b, a), emit(s, build.VSHUFI64X2, operand.U8(0xdd), b, a)
+	even = emit(s, build.VSHUFI64X2, operand.U8(0x88), b, a)
+	odd = emit(s, build.VSHUFI64X2, operand.U8(0xdd), b, a)
+	return even, odd
 }
 
 func (s avx512) minInt(a operand.Op, b vec) vec { return emit(s, build.VPMINSQ, a, b) }
@@ -78,7 +84,8 @@ func (avx512) orButSign(a, b, sign vec) vec {
 	return a
 }
 
-// avx2 has no mask registers: a mask is a vector, cut from a table.
+// avx2 has no mask registers: a mask is a vector. It is loaded from a table of four
+// lanes of ones and then four of zeros, at an offset that takes in the wanted number of ones.
 type avx2 struct{ masks mem }
 
 func newAVX2() avx2 {
@@ -94,7 +101,8 @@ func (avx2) lanes() int   { return 4 }
 func (avx2) vector() vec  { return build.YMM() }
 
 func (s avx2) mask(n gp) reg.Register {
-	table, back := build.GP64(), clone(n)
+	table := build.GP64()
+	back := clone(n)
 	build.LEAQ(s.masks, table)
 	build.NEGQ(back)
 	return emit(s, build.VMOVUPD, mem{Base: table, Index: back, Scale: 8, Disp: 32})
@@ -113,7 +121,7 @@ func (avx2) storeMasked(v vec, mask reg.Register, to mem) { build.VPMASKMOVQ(v, 
 func (s avx2) rotate(v, fill vec, n, keep int) vec {
 	order := 0
 	for i := range 4 {
-		order |= (i + n) & 3 << (2 * i)
+		order |= ((i + n) & 3) << (2 * i)
 	}
 	moved := emit(s, build.VPERMQ, operand.U8(order), v)
 	build.VBLENDPD(operand.U8(keep), fill, moved, moved)
@@ -140,12 +148,16 @@ func (s avx2) minInt(a operand.Op, b vec) vec {
 }
 
 func (s avx2) maxInt(a operand.Op, b vec) vec {
-	v, loaded := s.vector(), emit(s, build.VMOVUPD, a)
+	v := s.vector()
+	loaded := emit(s, build.VMOVUPD, a)
 	build.VPCMPGTQ(b, loaded, v)
 	build.VBLENDVPD(v, loaded, b, v)
 	return v
 }
 
 func (s avx2) orButSign(a, b, sign vec) vec {
-	return emit(s, build.VXORPD, emit(s, build.VORPD, a, b), emit(s, build.VANDPD, emit(s, build.VXORPD, a, b), sign))
+	either := emit(s, build.VORPD, a, b)
+	differing := emit(s, build.VXORPD, a, b)
+	differingSign := emit(s, build.VANDPD, differing, sign)
+	return emit(s, build.VXORPD, either, differingSign)
 }

@@ -1,5 +1,9 @@
-// Command gen writes package kernel's assembly: each routine once, stamped out
-// for every operator, type and instruction set.
+// Command gen writes package kernel's assembly. Each routine is described once, and
+// emitted for every operator, type and instruction set.
+//
+// The functions here run when the assembly is generated: a Go loop unrolls its body,
+// whereas repeat emits a loop. Operands are in the Go assembler's order, with the
+// destination last.
 package main
 
 import (
@@ -9,8 +13,8 @@ import (
 )
 
 type (
-	vec = reg.VecVirtual
-	gp  = reg.GPVirtual
+	vec = reg.VecVirtual // a vector register
+	gp  = reg.GPVirtual  // a general-purpose register
 	mem = operand.Mem
 )
 
@@ -46,11 +50,13 @@ func param(name string) gp {
 
 // slice loads the address and length of a slice argument.
 func slice(name string) (base, length gp) {
-	base, length = address(name), build.GP64()
+	base = address(name)
+	length = build.GP64()
 	build.Load(build.Param(name).Len(), length)
 	return base, length
 }
 
+// address loads the address of a slice argument.
 func address(name string) gp {
 	r := build.GP64()
 	build.Load(build.Param(name).Base(), r)
@@ -75,12 +81,15 @@ func result(i int, v vec) {
 	build.VMOVSD(x, out.Addr)
 }
 
+// leave returns from a routine that has used wide vectors. Clearing their upper
+// halves keeps later SSE code from being slowed down.
 func leave() {
 	build.VZEROUPPER()
 	build.RET()
 }
 
-// repeat emits body for as long as step can be taken from n.
+// repeat emits a loop that runs body and subtracts step from n, while n is at least
+// step. The label after the loop is label+"_done".
 func repeat(label string, n gp, step int, body func()) {
 	build.CMPQ(n, operand.Imm(uint64(step)))
 	build.JLT(operand.LabelRef(label + "_done"))
@@ -100,12 +109,14 @@ func unlessZero(label string, n gp, body func()) {
 	build.Label(label)
 }
 
+// advance adds bytes to each of the pointers.
 func advance(bytes int, pointers ...gp) {
 	for _, p := range pointers {
 		build.ADDQ(operand.I32(bytes), p)
 	}
 }
 
+// clone copies r to a new register.
 func clone(r gp) gp {
 	c := build.GP64()
 	build.MOVQ(r, c)

@@ -12,11 +12,13 @@ import (
 // kernel emits the routines of one operator, type and instruction set.
 type kernel struct {
 	isa
-	op       string
-	float    bool
-	identity vec
-	sign     vec  // for the maximum of floats
-	noNaN    bool // the code being emitted meets none
+	op    string // "Sum", "Min" or "Max"
+	float bool   // whether the type is float64 rather than int64
+
+	// These belong to the routine that is being emitted.
+	identity vec  // the operator's identity in every lane
+	sign     vec  // the sign bit in every lane; only for the maximum of floats
+	noNaN    bool // whether the code being emitted is sure to meet no NaN
 }
 
 // begin opens a routine. In its signature, T is the element type.
@@ -35,16 +37,29 @@ func (k *kernel) begin(routine, signature string) {
 	}
 }
 
+// constant returns a vector with bits in every lane.
 func (k *kernel) constant(bits uint64) vec {
-	r, x := build.GP64(), build.XMM()
+	r := build.GP64()
+	x := build.XMM()
 	build.MOVQ(operand.U64(bits), r)
 	build.VMOVQ(r, x)
 	return emit(k, build.VPBROADCASTQ, x)
 }
 
+// bytes returns the size of a vector.
 func (k *kernel) bytes() int { return 8 * k.lanes() }
 
+// load copies memory or a register to a new vector.
 func (k *kernel) load(from operand.Op) vec { return emit(k, build.VMOVUPD, from) }
+
+// identities returns n new accumulators, each set to the identity.
+func (k *kernel) identities(n int) []vec {
+	accs := make([]vec, n)
+	for i := range accs {
+		accs[i] = k.load(k.identity)
+	}
+	return accs
+}
 
 // combine applies the operator lane by lane.
 func (k *kernel) combine(a operand.Op, b vec) vec {
@@ -57,7 +72,7 @@ func (k *kernel) combine(a operand.Op, b vec) vec {
 		return k.minInt(a, b)
 	case !k.float:
 		return k.maxInt(a, b)
-	case k.noNaN: // VRANGEPD orders the zeros as Go does, but passes a NaN over
+	case k.noNaN: // VRANGEPD orders the zeros as Go does, but ignores a NaN
 		return emit(k, build.VRANGEPD, operand.U8(map[string]int{"Min": 4, "Max": 5}[k.op]), a, b)
 	}
 	// Given a NaN or two zeros, these instructions return one fixed operand. Both
@@ -74,7 +89,8 @@ func (k *kernel) combine(a operand.Op, b vec) vec {
 // into combines a into acc, which keeps its register.
 func (k *kernel) into(a operand.Op, acc vec) { build.VMOVAPD(k.combine(a, acc), acc) }
 
-// scan folds each lane with those that shift brings to it.
+// scan folds each lane with all those that shift brings to it: the lanes below it
+// for up, and those above it for down.
 func (k *kernel) scan(v vec, shift func(v, fill vec, n int) vec) vec {
 	for n := 1; n < k.lanes(); n *= 2 {
 		v = k.combine(shift(v, k.identity, n), v)
@@ -87,19 +103,20 @@ func (k *kernel) across(vectors []vec) vec {
 	pair := func(a, b vec) (vec, vec) {
 		return emit(k, build.VUNPCKLPD, b, a), emit(k, build.VUNPCKHPD, b, a)
 	}
-	for ; len(vectors) > 1; pair = k.halves {
+	for len(vectors) > 1 {
 		var fewer []vec
 		for i := 0; i < len(vectors); i += 2 {
 			fewer = append(fewer, k.combine(pair(vectors[i], vectors[i+1])))
 		}
 		vectors = fewer
+		pair = k.halves // the first round pairs lanes, and later ones 128-bit parts
 	}
 	return vectors[0]
 }
 
 // scanLoop repeats step for whole vectors. For the minimum and maximum of
-// floats, a quicker loop goes first, until a NaN turns up in the two vectors
-// that start or peek returns.
+// floats, a quicker loop goes first, until it meets a NaN. To find one, it checks
+// the two carries that start returns, and before each step the two inputs that peek returns.
 func (k *kernel) scanLoop(n gp, start, peek func() (operand.Op, vec), step func()) {
 	if k.float && k.op != "Sum" && k.lanes() == 8 {
 		leaveAtNaN := func(a operand.Op, b vec) {
@@ -121,7 +138,12 @@ func (k *kernel) scanLoop(n gp, start, peek func() (operand.Op, vec), step func(
 
 // intoMasked combines the lanes of mask into acc.
 func (k *kernel) intoMasked(from mem, mask reg.Register, acc vec) {
-	instruction := map[string]func(...operand.Op){"Sum": build.VPADDQ, "Min": build.VPMINSQ, "Max": build.VPMAXSQ}[k.op]
+	// AVX-512 does this in one masked instruction, where the operator is one instruction.
+	instruction := map[string]func(...operand.Op){
+		"Sum": build.VPADDQ,
+		"Min": build.VPMINSQ,
+		"Max": build.VPMAXSQ,
+	}[k.op]
 	if k.float {
 		instruction = map[string]func(...operand.Op){"Sum": build.VADDPD}[k.op]
 	}

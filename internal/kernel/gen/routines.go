@@ -9,6 +9,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// fold emits Kernels.fold. It keeps four accumulators, so that no step waits for the one before.
 func (k *kernel) fold() {
 	k.begin("fold", "(src []T) T")
 	src, n := slice("src")
@@ -19,7 +20,8 @@ func (k *kernel) fold() {
 	build.ANDQ(operand.Imm(uint64(k.lanes()-1)), head)
 	build.CMPQ(head, n)
 	build.CMOVQGT(n, head)
-	accs := []vec{k.loadMasked(mem{Base: src}, k.mask(head), k.identity), k.load(k.identity), k.load(k.identity), k.load(k.identity)}
+	accs := []vec{k.loadMasked(mem{Base: src}, k.mask(head), k.identity)}
+	accs = append(accs, k.identities(3)...)
 	build.LEAQ(mem{Base: src, Index: head, Scale: 8}, src)
 	build.SUBQ(head, n)
 
@@ -34,26 +36,30 @@ func (k *kernel) fold() {
 	repeat("four", n, len(accs)*k.lanes(), step(accs))
 	repeat("one", n, k.lanes(), step(accs[1:2]))
 	unlessZero("reduce", n, func() { k.intoMasked(mem{Base: src}, k.mask(n), accs[2]) })
-	result(0, k.scan(k.combine(k.combine(accs[0], accs[1]), k.combine(accs[2], accs[3])), k.down))
+	total := k.combine(k.combine(accs[0], accs[1]), k.combine(accs[2], accs[3]))
+	result(0, k.scan(total, k.down))
 	leave()
 }
 
-// folds takes as many windows at once as a vector has lanes, so that their
-// results come out of one transposing reduction.
+// folds emits Kernels.folds. It takes as many windows at once as a vector has lanes,
+// so that their results come out of one transposing reduction.
 func (k *kernel) folds() {
 	k.begin("folds", "(dst, src []T, width, stride, head int)")
 	dst, windows := slice("dst")
-	src, body, stride, head := address("src"), param("width"), param("stride"), param("head")
+	src := address("src")
+	body, stride, head := param("width"), param("stride"), param("head")
 	build.CMPQ(stride, operand.Imm(1))
 	build.JNE(operand.LabelRef("strided"))
 	k.neighbours(dst, src, windows, body)
+
+	// A window is read as head values, whole vectors, and tail values. The body is the last two.
 	build.Label("strided")
 	build.SUBQ(head, body)
 	tail := clone(body)
 	build.ANDQ(operand.Imm(uint64(k.lanes()-1)), tail)
 	headMask, tailMask := k.mask(head), k.mask(tail)
-	build.SHLQ(operand.Imm(3), stride)
-	triple := build.GP64()
+	build.SHLQ(operand.Imm(3), stride) // now in bytes
+	triple := build.GP64()             // three strides, since an address cannot scale by 3
 	build.LEAQ(mem{Base: stride, Index: stride, Scale: 2}, triple)
 
 	repeat("group", windows, k.lanes(), func() {
@@ -65,8 +71,13 @@ func (k *kernel) folds() {
 		var starts []mem
 		var accs []vec
 		for _, c := range cursors {
-			starts = append(starts, mem{Base: c}, mem{Base: c, Index: stride, Scale: 1}, mem{Base: c, Index: stride, Scale: 2}, mem{Base: c, Index: triple, Scale: 1})
-			accs = append(accs, k.load(k.identity), k.load(k.identity), k.load(k.identity), k.load(k.identity))
+			starts = append(starts,
+				mem{Base: c},
+				mem{Base: c, Index: stride, Scale: 1},
+				mem{Base: c, Index: stride, Scale: 2},
+				mem{Base: c, Index: triple, Scale: 1},
+			)
+			accs = append(accs, k.identities(4)...)
 		}
 		ahead := clone(src)
 		masked := func(mask reg.Register) {
@@ -111,10 +122,8 @@ func (k *kernel) neighbours(dst, src, windows, width gp) {
 	for _, vectors := range []int{4, 1} {
 		label := "neighbours" + strconv.Itoa(vectors)
 		repeat(label, windows, vectors*k.lanes(), func() {
-			at, accs := clone(src), make([]vec, vectors)
-			for i := range accs {
-				accs[i] = k.load(k.identity)
-			}
+			at := clone(src)
+			accs := k.identities(vectors)
 			repeat(label+"_value", clone(width), 1, func() {
 				for i, acc := range accs {
 					k.into(mem{Base: at, Disp: i * k.bytes()}, acc)
@@ -132,10 +141,10 @@ func (k *kernel) neighbours(dst, src, windows, width gp) {
 	leave()
 }
 
-// access moves whole vectors, or under a mask the first lanes of one.
+// An access emits loads and stores, either of whole vectors or of their first lanes.
 type access struct {
 	*kernel
-	only reg.Register
+	only reg.Register // the mask of those lanes, or nil for whole vectors
 }
 
 func (a access) read(from gp) vec {
@@ -153,9 +162,11 @@ func (a access) write(v vec, to gp) {
 	}
 }
 
-// In the scans, a carry takes in each vector's own total, so that from one
-// vector to the next only one operation waits.
+// The two scans first scan each vector by itself, and then combine it with the carry.
+// The carry takes in the vector's own total, so that only one operation has to wait
+// for the vector before.
 
+// suffix emits Kernels.Suffix. It works backwards, so the partial vector comes first.
 func (k *kernel) suffix() {
 	k.begin("suffix", "(values []T, carry T)")
 	at, n := slice("values")
@@ -179,6 +190,7 @@ func (k *kernel) suffix() {
 	leave()
 }
 
+// slide emits Kernels.Slide.
 func (k *kernel) slide() {
 	k.begin("slide", "(dst, old, ring, src []T, a, b T) (T, T)")
 	dst, old, ring := address("dst"), address("old"), address("ring")
@@ -207,24 +219,27 @@ func (k *kernel) slide() {
 	leave()
 }
 
+// divide emits a routine that divides a whole number of vectors in place.
 func divide(set isa) {
 	build.TEXT("divide"+set.name(), build.NOSPLIT, "func(values []float64, divisor float64)")
 	build.Pragma("noescape")
 	at, n := slice("values")
 	divisor := broadcast(set, "divisor")
 	repeat("vector", n, set.lanes(), func() {
-		build.VMOVUPD(emit(set, build.VDIVPD, divisor, emit(set, build.VMOVUPD, mem{Base: at})), mem{Base: at})
+		values := emit(set, build.VMOVUPD, mem{Base: at})
+		quotients := emit(set, build.VDIVPD, divisor, values)
+		build.VMOVUPD(quotients, mem{Base: at})
 		advance(8*set.lanes(), at)
 	})
 	leave()
 }
 
-// conversions take eight values a step.
+// conversions emits the routines behind kernel.Convert. Each takes a multiple of eight values.
 func conversions() {
 	for _, c := range []struct {
 		name        string
 		set         isa
-		size        int
+		size        int // of a source value, in bytes
 		instruction func(...operand.Op)
 	}{
 		{"int32ToInt64", avx2{}, 4, build.VPMOVSXDQ},
@@ -237,7 +252,8 @@ func conversions() {
 		dst, src := param("dst"), param("src")
 		repeat("eight", param("n"), 8, func() {
 			for i := 0; i < 8; i += c.set.lanes() {
-				build.VMOVUPD(emit(c.set, c.instruction, mem{Base: src, Disp: i * c.size}), mem{Base: dst, Disp: i * 8})
+				converted := emit(c.set, c.instruction, mem{Base: src, Disp: i * c.size})
+				build.VMOVUPD(converted, mem{Base: dst, Disp: i * 8})
 			}
 			advance(64, dst)
 			advance(8*c.size, src)
@@ -246,6 +262,7 @@ func conversions() {
 	}
 }
 
+// prefetch emits the routine behind kernel.Prefetch.
 func prefetch() {
 	build.TEXT("prefetch", build.NOSPLIT, "func(targets []uintptr, last uintptr)")
 	build.Pragma("noescape")
@@ -261,6 +278,7 @@ func prefetch() {
 	build.RET()
 }
 
+// publish emits the routine behind kernel.Publish.
 func publish() {
 	build.TEXT("publish", build.NOSPLIT, "func(to *uint32, v uint32, next, next2 uintptr)")
 	build.Pragma("noescape")
@@ -271,7 +289,11 @@ func publish() {
 		build.Load(build.Param(name), reg.RAX)
 		build.Comment("PREFETCHW (AX), which the assembler lacks. A CPU without it takes it as a no-op.")
 		for _, b := range []operand.U8{0x0f, 0x0d, 0x08} {
-			build.Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []operand.Op{b}, Inputs: []operand.Op{reg.RAX}})
+			build.Instruction(&ir.Instruction{
+				Opcode:   "BYTE",
+				Operands: []operand.Op{b},
+				Inputs:   []operand.Op{reg.RAX},
+			})
 		}
 	}
 	build.RET()
