@@ -32,9 +32,11 @@ func ParseSpec(text string) (Spec, error) {
 	return spec, nil
 }
 
-// specParser keeps the first error, so that the grammar reads straight.
+// A specParser has a method for each rule of the grammar. It keeps the first error,
+// so that the rules need not check for one; after an error their results mean nothing.
 type specParser struct{ err error }
 
+// spec parses a window with an optional "+offset".
 func (p *specParser) spec(text string) Spec {
 	if window, offset, ok := strings.Cut(text, "+"); ok {
 		return p.window(window).WithOffset(p.duration("offset", offset))
@@ -42,12 +44,14 @@ func (p *specParser) spec(text string) Spec {
 	return p.window(text)
 }
 
+// window parses "session:gap", "batch:count/duration", or a window with no prefix.
 func (p *specParser) window(text string) Spec {
 	kind, rest, named := strings.Cut(text, ":")
 	if !named {
 		return p.sliding(text)
 	}
-	switch kind = strings.TrimSpace(kind); kind {
+	kind = strings.TrimSpace(kind)
+	switch kind {
 	case "session":
 		return Session(p.duration("gap", rest))
 	case "batch":
@@ -58,12 +62,15 @@ func (p *specParser) window(text string) Spec {
 	return Spec{}
 }
 
+// sliding parses "size/slide", or "size" alone for a tumbling window. The form of the
+// size decides whether both are counts or durations.
 func (p *specParser) sliding(text string) Spec {
 	size, slide, ok := strings.Cut(text, "/")
 	if !ok {
 		slide = size
 	}
 	size = strings.TrimSpace(size)
+	// A number that is too large is still a count, and is reported as a bad one.
 	if _, err := strconv.Atoi(size); !errors.Is(err, strconv.ErrSyntax) {
 		return SlidingCount(p.count("size", size), p.count("slide", slide))
 	}
@@ -73,6 +80,7 @@ func (p *specParser) sliding(text string) Spec {
 	return SlidingDuration(p.duration("size", size), p.duration("slide", slide))
 }
 
+// count parses an integer, whose range is left to Validate. The field names it in an error.
 func (p *specParser) count(field, text string) int {
 	n, err := strconv.Atoi(strings.TrimSpace(text))
 	if err != nil {
@@ -81,6 +89,7 @@ func (p *specParser) count(field, text string) int {
 	return n
 }
 
+// duration parses a duration. The field names it in an error.
 func (p *specParser) duration(field, text string) time.Duration {
 	d, err := time.ParseDuration(strings.TrimSpace(text))
 	if err != nil {
@@ -89,6 +98,7 @@ func (p *specParser) duration(field, text string) time.Duration {
 	return d
 }
 
+// fail notes that a field's text is not what was wanted, unless there is an earlier error.
 func (p *specParser) fail(field, text, want string) {
 	if p.err == nil {
 		p.err = fmt.Errorf("%s %q is not %s", field, strings.TrimSpace(text), want)
@@ -120,7 +130,7 @@ func (s Spec) String() string {
 	return text
 }
 
-// shortDuration writes an hour as 1h, not 1h0m0s.
+// shortDuration formats d without trailing units that are zero: 1h, not 1h0m0s.
 func shortDuration(d time.Duration) string {
 	text := d.String()
 	if d != 0 && d%time.Minute == 0 {
@@ -141,7 +151,7 @@ func (s *Spec) Set(text string) error {
 	return err
 }
 
-// MarshalText implements [encoding.TextMarshaler].
+// MarshalText implements [encoding.TextMarshaler]. It returns an error if s is not valid.
 func (s Spec) MarshalText() ([]byte, error) { return []byte(s.String()), s.Validate() }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].

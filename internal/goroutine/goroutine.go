@@ -8,10 +8,11 @@ import (
 
 // PanicError is a panic, or a runtime.Goexit, in a function that a user supplied.
 type PanicError struct {
-	Value any // what was passed to panic; nil for a Goexit
-	Stack []byte
+	Value any    // what was passed to panic; nil for a Goexit
+	Stack []byte // the goroutine's stack trace at that point
 }
 
+// Error returns the panic's value and the stack trace.
 func (e *PanicError) Error() string {
 	if e.Value == nil {
 		return fmt.Sprintf("runtime.Goexit was called\n\n%s", e.Stack)
@@ -25,8 +26,8 @@ func (e *PanicError) Unwrap() error {
 	return err
 }
 
-// Guard calls f, and then died if f did not return. After a Goexit, Guard does
-// not return either.
+// Guard calls f. If f panics or calls runtime.Goexit, Guard calls died on the same
+// goroutine. It then returns after a panic, but a Goexit still ends the goroutine.
 func Guard(f func(), died func(*PanicError)) {
 	returned := false
 	defer func() {

@@ -6,55 +6,65 @@ import (
 	"sync"
 )
 
-// Group is the goroutines that are inside its Run. It lets a function that is
-// about to wait for them find out that it is one of them. The zero value is empty.
-type Group struct{ members sync.Map } // of id
-
-// Run calls f with the caller as a member.
-func (g *Group) Run(f func()) {
-	member := current()
-	g.members.Store(member, nil)
-	defer g.members.Delete(member)
-	landmark(f)
+// A Group is the set of goroutines that are inside its Run. A function that is about
+// to wait for them can ask whether it is running on one of them, and so avoid a deadlock.
+//
+// The zero value is empty. A Group is safe for concurrent use, and must not be copied.
+type Group struct {
+	members sync.Map // a set of id
 }
 
-// HasCaller reports whether the caller is a member.
+// Run calls f, and makes the calling goroutine a member until f ends.
+func (g *Group) Run(f func()) {
+	member := currentID()
+	g.members.Store(member, nil)
+	defer g.members.Delete(member)
+	callMarked(f)
+}
+
+// HasCaller reports whether the calling goroutine is a member.
 func (g *Group) HasCaller() bool {
-	if !inSomeGroup() {
+	if !mayBeMember() {
 		return false
 	}
-	_, found := g.members.Load(current())
+	_, found := g.members.Load(currentID())
 	return found
 }
 
-// landmark leaves landmarkPC in the stack of f.
+// callMarked calls f, and so leaves markerPC on the stack while f runs.
 //
 //go:noinline
-func landmark(f func()) { f() }
+func callMarked(f func()) { f() }
 
-var landmarkPC = func() uintptr {
+// markerPC is the return address of the call in callMarked.
+var markerPC = func() uintptr {
 	var pc [1]uintptr
-	landmark(func() { runtime.Callers(2, pc[:]) })
+	callMarked(func() { runtime.Callers(2, pc[:]) })
 	return pc[0]
 }()
 
-// inSomeGroup spares most callers current, which is many times as slow.
-func inSomeGroup() bool {
+// mayBeMember returns false if the calling goroutine is certainly in no Group: its whole
+// stack was searched, and markerPC is not there. That is much faster than currentID.
+func mayBeMember() bool {
 	var pcs [64]uintptr
 	n := runtime.Callers(2, pcs[:])
-	return n == len(pcs) || slices.Contains(pcs[:n], landmarkPC)
+	return n == len(pcs) || slices.Contains(pcs[:n], markerPC)
 }
 
-// id names a goroutine by the first line of its stack trace, up to its state.
+// An id names a goroutine by the start of its stack trace, such as "goroutine 18",
+// padded with zeros.
 type id [32]byte
 
+// traces holds buffers for runtime.Stack, whose argument escapes to the heap.
 var traces = sync.Pool{New: func() any { return new(id) }}
 
-func current() (caller id) {
+// currentID returns the id of the calling goroutine.
+func currentID() (caller id) {
 	trace := traces.Get().(*id)
 	defer traces.Put(trace)
-	for i, c := range trace[:runtime.Stack(trace[:], false)] {
-		if i > len("goroutine ") && c == ' ' {
+	n := runtime.Stack(trace[:], false)
+	for i, c := range trace[:n] {
+		if i > len("goroutine ") && c == ' ' { // the number has ended
 			break
 		}
 		caller[i] = c

@@ -9,8 +9,11 @@ import (
 // repeated or out of order. Its accumulator holds no pointer.
 type Digest struct{}
 
-// Polynomial is the accumulator of a Digest.
-type Polynomial struct{ Value, Scale uint64 }
+// Polynomial is the accumulator of a Digest: a polynomial hash, modulo 2⁶⁴.
+type Polynomial struct {
+	Value uint64 // the values, each plus one, read as the digits of a number
+	Scale uint64 // base to the power of the number of values
+}
 
 const base = 1_000_003
 
@@ -26,14 +29,17 @@ func (d Digest) Add(acc *Polynomial, values []int64) {
 
 // Merge implements aggregate.Mergeable.
 func (Digest) Merge(acc, later *Polynomial) {
-	acc.Value, acc.Scale = acc.Value*later.Scale+later.Value, acc.Scale*later.Scale
+	acc.Value = acc.Value*later.Scale + later.Value
+	acc.Scale *= later.Scale
 }
 
 // Result implements aggregate.Aggregator.
 func (Digest) Result(acc *Polynomial) uint64 { return acc.Value }
 
 // Apply turns a model's result into the one that agg should give.
-func Apply[K comparable, In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out], r window.Result[K, []In]) window.Result[K, Out] {
+func Apply[K comparable, In, Acc, Out any](
+	agg aggregate.Aggregator[In, Acc, Out], r window.Result[K, []In],
+) window.Result[K, Out] {
 	var acc Acc
 	agg.Init(&acc)
 	agg.Add(&acc, r.Value)
@@ -41,7 +47,9 @@ func Apply[K comparable, In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out
 }
 
 // ApplyAll is Apply for every result of a model.
-func ApplyAll[K comparable, In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out], m *Model[K, In]) map[K][]window.Result[K, Out] {
+func ApplyAll[K comparable, In, Acc, Out any](
+	agg aggregate.Aggregator[In, Acc, Out], m *Model[K, In],
+) map[K][]window.Result[K, Out] {
 	all := map[K][]window.Result[K, Out]{}
 	for key, results := range m.Results {
 		for _, r := range results {

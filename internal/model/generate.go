@@ -13,7 +13,8 @@ import (
 func DrawConfig(t *rapid.T) Config {
 	size := rapid.OneOf(rapid.IntRange(1, 12), rapid.IntRange(1, 150)).Draw(t, "size")
 	slide := rapid.OneOf(rapid.Just(1), rapid.IntRange(1, min(size, 4)), rapid.IntRange(1, size)).Draw(t, "slide")
-	span, offset := time.Duration(size), time.Duration(rapid.IntRange(-5, 5).Draw(t, "offset"))
+	span := time.Duration(size)
+	offset := time.Duration(rapid.IntRange(-5, 5).Draw(t, "offset"))
 	c := Config{
 		Spec: rapid.SampledFrom([]window.Spec{
 			window.SlidingDuration(span, time.Duration(slide)).WithOffset(offset),
@@ -45,27 +46,30 @@ func DrawEvents(t *rapid.T) []window.Event[int, int64] {
 		perTick  = rapid.SampledFrom([]int{1, 3, 50}).Draw(t, "perTick")
 		random   = rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	)
-	now, key := window.Time(-100), 0
+	now := window.Time(-100)
+	key := 0
 	for i := range events {
 		if random.IntN(perTick) == 0 {
 			now += window.Time(random.IntN(3))
 		}
-		if random.IntN(150) == 0 {
+		if random.IntN(150) == 0 { // a silence
 			now += window.Time(random.IntN(300))
 		}
 		if random.IntN(run) == 0 {
-			key = i/200 + random.IntN(keys)
+			key = i/200 + random.IntN(keys) // the range drifts, so that keys come and go
 		}
-		behind := random.IntN(disorder+1) * random.IntN(2)
+		behind := random.IntN(disorder+1) * random.IntN(2) // at least half the events are on time
 		events[i] = window.Event[int, int64]{Key: key, Time: now - window.Time(behind), Value: int64(i)}
 	}
 	return events
 }
 
-// Columns returns events as the slices that a batch is added from.
+// Columns splits events into the three parallel slices that make up a batch.
 func Columns[K comparable, V any](events []window.Event[K, V]) (keys []K, times []window.Time, values []V) {
 	for _, e := range events {
-		keys, times, values = append(keys, e.Key), append(times, e.Time), append(values, e.Value)
+		keys = append(keys, e.Key)
+		times = append(times, e.Time)
+		values = append(values, e.Value)
 	}
 	return keys, times, values
 }

@@ -11,12 +11,15 @@ import (
 	"github.com/sash/sash/window"
 )
 
-// Config is a window and how time moves.
+// minTime is the least time, at which the watermark starts.
+const minTime = math.MinInt64
+
+// Config says which windows a model computes, and how its watermark moves.
 type Config struct {
 	Spec        window.Spec
-	IdleTimeout time.Duration
-	Follow      bool // the watermark follows the events, Lag behind
-	Lag         time.Duration
+	IdleTimeout time.Duration // for count windows; 0 keeps a key for ever
+	Follow      bool          // whether events move the watermark; otherwise only Advance does
+	Lag         time.Duration // how far the watermark then stays behind the newest event
 }
 
 // Options returns the engine options that mean the same.
@@ -30,35 +33,41 @@ func (c Config) Options() window.Options {
 
 // Model computes windows whose value is their events' values, in order.
 type Model[K comparable, V any] struct {
-	Results map[K][]window.Result[K, []V]
-	Late    []window.Event[K, V]
+	Results map[K][]window.Result[K, []V] // for each key, in the order that they fired
+	Late    []window.Event[K, V]          // the events that joined no window
 
 	config    Config
 	watermark window.Time
-	keys      map[K]*history[V]
+	keys      map[K]*keyState[V]
 }
 
-type history[V any] struct {
-	open     []*span[V] // time windows, in order of end
-	values   []V        // count windows
-	deadline window.Time
+// A keyState is all that the model holds for one key.
+type keyState[V any] struct {
+	open     []*openWindow[V] // time windows, in order of end
+	values   []V              // count windows: every value since the key was added
+	deadline window.Time      // count windows: when the key becomes idle
 }
 
-type span[V any] struct {
+// An openWindow is a time window that holds events and has not yet fired.
+type openWindow[V any] struct {
 	start, end window.Time
-	events     []stamped[V]
+	events     []paneValue[V]
 }
 
-type stamped[V any] struct {
-	pane  int64
+// A paneValue is an event's value and the start of its pane. The engines order a
+// window's values by pane and then by arrival, so the model must too.
+type paneValue[V any] struct {
+	pane  int64 // 0 except in duration windows
 	value V
 }
 
 // New returns an empty model.
 func New[K comparable, V any](config Config) *Model[K, V] {
 	return &Model[K, V]{
-		Results: map[K][]window.Result[K, []V]{},
-		config:  config, watermark: math.MinInt64, keys: map[K]*history[V]{},
+		Results:   map[K][]window.Result[K, []V]{},
+		config:    config,
+		watermark: minTime,
+		keys:      map[K]*keyState[V]{},
 	}
 }
 
@@ -68,28 +77,28 @@ func (m *Model[K, V]) Watermark() window.Time { return m.watermark }
 // Keys returns the number of keys that hold data.
 func (m *Model[K, V]) Keys() int { return len(m.keys) }
 
-// Add adds one event.
+// Add adds one event, and fires the windows that are then due.
 func (m *Model[K, V]) Add(key K, t window.Time, value V) {
-	h := m.keys[key]
-	if h == nil {
-		h = &history[V]{deadline: math.MinInt64}
-		m.keys[key] = h
+	state := m.keys[key]
+	if state == nil {
+		state = &keyState[V]{deadline: minTime}
+		m.keys[key] = state
 	}
 	joined := true
 	switch m.config.Spec.Kind() {
 	case window.KindCount:
-		m.addCount(key, h, t, value)
+		m.addCount(key, state, t, value)
 	case window.KindDuration:
-		joined = m.addDuration(h, t, value)
+		joined = m.addDuration(state, t, value)
 	case window.KindSession:
-		joined = m.addSession(h, t, value)
+		joined = m.addSession(state, t, value)
 	case window.KindCountOrDuration:
-		m.addBatch(key, h, t, value)
+		m.addCountOrDuration(key, state, t, value)
 	}
 	if !joined {
 		m.Late = append(m.Late, window.Event[K, V]{Key: key, Time: t, Value: value})
 	}
-	slices.SortFunc(h.open, func(a, b *span[V]) int { return cmp.Compare(a.end, b.end) })
+	slices.SortFunc(state.open, func(a, b *openWindow[V]) int { return cmp.Compare(a.end, b.end) })
 	if m.config.Follow {
 		m.Advance(t.Add(-m.config.Lag))
 	} else {
@@ -97,46 +106,53 @@ func (m *Model[K, V]) Add(key K, t window.Time, value V) {
 	}
 }
 
-// Advance moves the watermark.
+// Advance moves the watermark to t, unless it is already later. It fires the windows
+// that have ended, and forgets the keys that are empty or idle.
 func (m *Model[K, V]) Advance(t window.Time) {
 	m.watermark = max(m.watermark, t)
-	for key, h := range m.keys {
-		for len(h.open) > 0 && h.open[0].end <= m.watermark {
-			m.fireFirst(key, h, false)
+	for key, state := range m.keys {
+		for len(state.open) > 0 && state.open[0].end <= m.watermark {
+			m.fireFirst(key, state, false)
 		}
-		if len(h.open)+len(h.values) == 0 || m.config.IdleTimeout > 0 && h.deadline <= m.watermark {
+		empty := len(state.open)+len(state.values) == 0
+		idle := m.config.IdleTimeout > 0 && state.deadline <= m.watermark
+		if empty || idle {
 			m.Delete(key)
 		}
 	}
 }
 
-// Current returns the key's next window due, if it holds an event.
+// Current returns the key's next window to fire, as a partial result. It returns
+// false if that window holds no event.
 func (m *Model[K, V]) Current(key K) (window.Result[K, []V], bool) {
-	h := m.keys[key]
-	if h == nil {
+	state := m.keys[key]
+	if state == nil {
 		return window.Result[K, []V]{}, false
 	}
-	if len(h.open) > 0 {
-		return result(key, h.open[0], true), true
+	if len(state.open) > 0 {
+		return result(key, state.open[0], true), true
 	}
 	size, slide := m.config.Spec.Count()
-	start := max(0, (len(h.values)/slide+1)*slide-size)
-	if start == len(h.values) {
+	nextEnd := (len(state.values)/slide + 1) * slide
+	start := max(0, nextEnd-size)
+	if start == len(state.values) {
 		return window.Result[K, []V]{}, false
 	}
-	return countResult(key, h, start, true), true
+	return countResult(key, state, start, true), true
 }
 
-// Delete emits the key's open windows as partial, and forgets it.
+// Delete emits the key's open windows as partial, and forgets the key. It reports
+// whether the model had it.
 func (m *Model[K, V]) Delete(key K) bool {
-	h := m.keys[key]
-	if h == nil {
+	state := m.keys[key]
+	if state == nil {
 		return false
 	}
-	for len(h.open) > 0 {
-		m.fireFirst(key, h, true)
+	for len(state.open) > 0 {
+		m.fireFirst(key, state, true)
 	}
-	if _, slide := m.config.Spec.Count(); len(h.values) > 0 && len(h.values)%slide != 0 {
+	_, slide := m.config.Spec.Count()
+	if len(state.values) > 0 && len(state.values)%slide != 0 {
 		r, _ := m.Current(key)
 		m.Results[key] = append(m.Results[key], r)
 	}
@@ -151,23 +167,26 @@ func (m *Model[K, V]) Close() {
 	}
 }
 
-func (m *Model[K, V]) fireFirst(key K, h *history[V], partial bool) {
-	m.Results[key] = append(m.Results[key], result(key, h.open[0], partial))
-	h.open = h.open[1:]
+// fireFirst emits and removes the key's open window that ends first.
+func (m *Model[K, V]) fireFirst(key K, state *keyState[V], partial bool) {
+	m.Results[key] = append(m.Results[key], result(key, state.open[0], partial))
+	state.open = state.open[1:]
 }
 
-func result[K comparable, V any](key K, s *span[V], partial bool) window.Result[K, []V] {
-	r := window.Result[K, []V]{Key: key, Start: s.start, End: s.end, Partial: partial}
-	slices.SortStableFunc(s.events, func(a, b stamped[V]) int { return cmp.Compare(a.pane, b.pane) })
-	for _, e := range s.events {
+// result returns the result of a time window.
+func result[K comparable, V any](key K, w *openWindow[V], partial bool) window.Result[K, []V] {
+	r := window.Result[K, []V]{Key: key, Start: w.start, End: w.end, Partial: partial}
+	slices.SortStableFunc(w.events, func(a, b paneValue[V]) int { return cmp.Compare(a.pane, b.pane) })
+	for _, e := range w.events {
 		r.Value = append(r.Value, e.value)
 	}
 	return r
 }
 
-func countResult[K comparable, V any](key K, h *history[V], start int, partial bool) window.Result[K, []V] {
+// countResult returns the result of a count window, from index start to the newest value.
+func countResult[K comparable, V any](key K, state *keyState[V], start int, partial bool) window.Result[K, []V] {
 	return window.Result[K, []V]{
-		Key: key, Start: window.Time(start), End: window.Time(len(h.values)),
-		Value: slices.Clone(h.values[start:]), Partial: partial,
+		Key: key, Start: window.Time(start), End: window.Time(len(state.values)),
+		Value: slices.Clone(state.values[start:]), Partial: partial,
 	}
 }

@@ -14,11 +14,11 @@ import (
 )
 
 var (
-	traps   sync.Map // step → *Trap
-	visitor atomic.Pointer[func(step string)]
+	traps   sync.Map                          // from the name of a step to the *Trap that is set there
+	visitor atomic.Pointer[func(step string)] // nil unless Visit is in effect
 )
 
-// Trap holds the first goroutine that reaches a step.
+// A Trap holds the first goroutine that reaches a step. Later ones pass.
 type Trap struct {
 	// Reached is closed once a goroutine is held.
 	Reached  chan struct{}
@@ -26,7 +26,8 @@ type Trap struct {
 	step     string
 }
 
-// Set returns a trap at step.
+// Set sets a trap at step, in place of any that is there. Traps are shared by the
+// whole process, so tests that set them must not run in parallel.
 func Set(step string) *Trap {
 	t := &Trap{Reached: make(chan struct{}), released: make(chan struct{}), step: step}
 	traps.Store(step, t)
@@ -34,18 +35,20 @@ func Set(step string) *Trap {
 }
 
 // Release lets the goroutine go on, or removes the trap if none has come.
+// It must be called only once.
 func (t *Trap) Release() {
 	traps.CompareAndDelete(t.step, t)
 	close(t.released)
 }
 
-// Visit has every step call visit, until the returned function is called.
+// Visit makes every goroutine call visit at each step that it reaches, until the
+// returned function is called.
 func Visit(visit func(step string)) (stop func()) {
 	visitor.Store(&visit)
 	return func() { visitor.Store(nil) }
 }
 
-// At marks a step.
+// At marks a step. It blocks if a trap is set there, until the trap is released.
 func At(step string) {
 	if visit := visitor.Load(); visit != nil {
 		(*visit)(step)

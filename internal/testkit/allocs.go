@@ -15,7 +15,8 @@ func NoAllocs(t *testing.T, f func()) {
 	}
 	const calls, tries = 20, 3
 	var allocs float64
-	for range tries { // the count is the whole process's, so allow for the runtime's own
+	// The count covers the whole process, so a try may include the runtime's own allocations.
+	for range tries {
 		allocs = testing.AllocsPerRun(1, func() {
 			for range calls {
 				f()
@@ -28,7 +29,7 @@ func NoAllocs(t *testing.T, f func()) {
 	t.Errorf("%v allocations in %d calls, want none", allocs, calls)
 }
 
-// LiveHeap returns the bytes that survive a collection.
+// LiveHeap returns the bytes of heap that survive a garbage collection.
 func LiveHeap() int64 {
 	var stats runtime.MemStats
 	runtime.GC()

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// Budget fails t if f allocates over limit bytes in all, or takes over a minute.
-// It is for inputs on which a wrong design would take hours or gigabytes.
+// Budget fails t if f allocates over limit bytes in all, and panics if f takes over
+// a minute. It is for inputs on which a wrong design would take hours or gigabytes.
 func Budget(t *testing.T, limit uint64, f func()) {
 	t.Helper()
 	var before, after runtime.MemStats

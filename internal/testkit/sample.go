@@ -8,9 +8,9 @@ import (
 	"testing"
 )
 
-// Sample returns a file of testdata that holds a stored format, which every
-// later release must open. So it never rewrites one. If the file is missing it
-// writes what build returns, and fails t until the next run.
+// Sample returns the contents of the named file in testdata. The file is a sample of
+// a stored format that every later release must open, so Sample never rewrites it.
+// If it is missing, Sample writes what build returns, and fails t for this run.
 func Sample(t testing.TB, name string, build func() []byte) []byte {
 	t.Helper()
 	path := filepath.Join("testdata", name)
@@ -18,7 +18,9 @@ func Sample(t testing.TB, name string, build func() []byte) []byte {
 	if errors.Is(err, fs.ErrNotExist) {
 		data = build()
 		t.Errorf("%s was missing, and is written now", path)
-		err = errors.Join(os.MkdirAll("testdata", 0o755), os.WriteFile(path, data, 0o644))
+		mkdirErr := os.MkdirAll("testdata", 0o755)
+		writeErr := os.WriteFile(path, data, 0o644)
+		err = errors.Join(mkdirErr, writeErr)
 	}
 	if err != nil {
 		t.Error(err)
