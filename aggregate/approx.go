@@ -40,12 +40,6 @@ func (*approxNumbers[T]) Add(acc *HyperLogLog, values []T) {
 	}
 }
 
-func (*approxNumbers[T]) Scatter(accs []*HyperLogLog, values []T) {
-	for i, acc := range accs {
-		acc.add(splitMix(identity(values[i])))
-	}
-}
-
 // identity is the same for equal numbers, and for all NaNs, on every platform.
 func identity[T Number](v T) uint64 {
 	switch {

@@ -49,10 +49,10 @@ func TestWrappersDoNotHideAWrongMerge(t *testing.T) {
 	assert.ErrorContains(t, refusal(aggregate.Field(trade.at, aggregate.Pair(wrong, aggregate.Sum[int64]()))), "want Merge(acc, later *int64)")
 }
 
-// merges reports whether agg has Merge, and whether its fork has.
+// merges reports whether agg has Merge, and whether windows find it.
 func merges[In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out]) [2]bool {
 	_, ok := agg.(aggregate.Mergeable[In, Acc, Out])
-	return [2]bool{ok, fold.New[In, Acc, Out](agg).Merger != nil}
+	return [2]bool{ok, must(fold.Of[In, Acc, Out](agg)).NewOps().Merge != nil}
 }
 
 func TestWrappersHaveMergeExactlyWhenTheirPartsDo(t *testing.T) {
@@ -73,22 +73,10 @@ func TestOneWrapperServesManyGoroutines(t *testing.T) {
 				trades[i].At = g
 			}
 			assert.Equal(t, want, of(agg, trades...), "as it is")
-			assert.Equal(t, want, ofLast(1000, agg, trades...), "forked")
+			assert.Equal(t, want, ofLast(1000, agg, trades...), "in a window")
 		})
 	}
 	all.Wait()
-}
-
-func TestWrappersScatterWithoutAFork(t *testing.T) {
-	ops := fold.Shared(aggregate.Field(trade.at, aggregate.Pair(aggregate.Sum[int64](), aggregate.Count[int64]())))
-	var even, odd aggregate.Both[aggregate.Word, int64]
-	var accs []*aggregate.Both[aggregate.Word, int64]
-	var trades []trade
-	for range 300 {
-		accs, trades = append(accs, &even, &odd), append(trades, trade{At: 2}, trade{At: 3})
-	}
-	ops.Scatter(accs, trades)
-	assert.Equal(t, aggregate.Both[int64, int64]{First: 900, Second: 300}, ops.Result(&odd))
 }
 
 func TestValuesThatHaveLeftCanBeCollected(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/keyhash"
 )
 
@@ -13,7 +12,8 @@ import (
 // [ApproxDistinct] bounds the memory instead. Values are compared as a map's
 // keys are, except that all NaNs are one value.
 func Distinct[T comparable]() Mergeable[T, Multiset[T], int64] {
-	return &distinct[T]{newTallier[T]("distinct")}
+	read := func(m *Multiset[T]) int64 { return int64(len(m.Entries)) }
+	return &counter[T, int64]{"distinct", keyhash.New[T](), read}
 }
 
 // Top is the n most frequent values with their exact counts, in a new slice: the
@@ -23,70 +23,81 @@ func Top[T cmp.Ordered](n int) Mergeable[T, Multiset[T], []Frequency[T]] {
 	if n < 1 {
 		return refuse[T, Multiset[T], []Frequency[T]]("aggregate.Top: n is %d, want at least 1", n)
 	}
-	return &top[T]{newTallier[T](named(fmt.Sprintf("top(%d)", n))), n}
+	read := func(m *Multiset[T]) []Frequency[T] { return mostFrequent(m, min(n, len(m.Entries))) }
+	return &counter[T, []Frequency[T]]{named(fmt.Sprintf("top(%d)", n)), keyhash.New[T](), read}
 }
 
-// tallier is all but the result of an aggregator over a Multiset.
-type tallier[T comparable] struct {
+// counter is an aggregator over a Multiset, from which read takes the result.
+type counter[T comparable, Out any] struct {
 	named
-	hasher *keyhash.Hasher[T]
+	hasher keyhash.Hasher[T]
+	read   func(*Multiset[T]) Out
 }
 
-func newTallier[T comparable](name named) tallier[T] { return tallier[T]{name, new(keyhash.New[T]())} }
+func (*counter[T, Out]) Init(acc *Multiset[T])         { acc.reset() }
+func (c *counter[T, Out]) Result(acc *Multiset[T]) Out { return c.read(acc) }
 
-func (*tallier[T]) Traits() fold.Traits   { return fold.Traits{Retracts: true, Unbounded: true} }
-func (*tallier[T]) Init(acc *Multiset[T]) { acc.reset() }
-
-func (t *tallier[T]) Add(acc *Multiset[T], values []T) {
+func (c *counter[T, Out]) Add(acc *Multiset[T], values []T) {
 	for _, v := range values {
-		acc.add(t.hasher, v, 1)
+		acc.add(&c.hasher, v, 1)
 	}
 }
 
-func (t *tallier[T]) Scatter(accs []*Multiset[T], values []T) {
-	for i, acc := range accs {
-		acc.add(t.hasher, values[i], 1)
-	}
-}
-
-func (t *tallier[T]) Retract(acc *Multiset[T], values []T) {
-	for _, v := range values {
-		acc.remove(t.hasher, v)
-	}
-}
-
-func (t *tallier[T]) Merge(acc, later *Multiset[T]) {
+func (c *counter[T, Out]) Merge(acc, later *Multiset[T]) {
 	if len(acc.Entries) == 0 {
 		acc.reset()
 		acc.Entries = append(acc.Entries, later.Entries...)
 		return
 	}
 	for _, e := range later.Entries {
-		acc.add(t.hasher, e.Value, e.Count)
+		acc.add(&c.hasher, e.Value, e.Count)
 	}
 }
 
-type distinct[T comparable] struct{ tallier[T] }
-
-func (*distinct[T]) Result(acc *Multiset[T]) int64 { return int64(len(acc.Entries)) }
-
-type top[T cmp.Ordered] struct {
-	tallier[T]
-	n int
+func (c *counter[T, Out]) Retract(acc, part *Multiset[T]) {
+	for _, e := range part.Entries {
+		acc.remove(&c.hasher, e.Value, e.Count)
+	}
 }
 
-// Result gathers candidates, and whenever they are twice as many as it needs,
-// keeps the better half. The worst of those turns most later entries away.
-func (t *top[T]) Result(acc *Multiset[T]) []Frequency[T] {
-	n := min(t.n, len(acc.Entries))
-	best, cut := make([]Frequency[T], 0, min(2*n, len(acc.Entries))), false
-	for _, e := range acc.Entries {
-		if cut && (e.Count < best[n-1].Count || byFrequency(e, best[n-1]) > 0) {
+// mostFrequent returns the first n entries by frequency.
+func mostFrequent[T cmp.Ordered](m *Multiset[T], n int) []Frequency[T] {
+	// A set that is read again is that of a sliding window, and will be read many times.
+	// It is worth keeping in order, if a result is a small part of it.
+	const smallPart = 16
+	if m.index == nil || len(m.Entries)/smallPart <= n {
+		return selectMostFrequent(m.Entries, n)
+	}
+	if !m.index.wasRead {
+		m.index.wasRead = true
+		return selectMostFrequent(m.Entries, n)
+	}
+	if m.index.ranking == nil {
+		m.index.ranking = newRanking(len(m.Entries), func(i, j uint32) bool {
+			return byFrequency(m.Entries[i], m.Entries[j]) < 0
+		})
+	}
+	best := make([]Frequency[T], n)
+	for i, entry := range m.index.ranking.first(n) {
+		best[i] = m.Entries[entry]
+	}
+	return best
+}
+
+// selectMostFrequent gathers candidates, and whenever they are twice as many as it
+// needs, keeps the better half. The worst of those turns most later entries away.
+func selectMostFrequent[T cmp.Ordered](entries []Frequency[T], n int) []Frequency[T] {
+	best := make([]Frequency[T], 0, min(2*n, len(entries)))
+	isCut := false
+	for _, e := range entries {
+		if isCut && (e.Count < best[n-1].Count || byFrequency(e, best[n-1]) > 0) {
 			continue
 		}
-		if best = append(best, e); len(best) == 2*n {
+		best = append(best, e)
+		if len(best) == 2*n {
 			slices.SortFunc(best, byFrequency)
-			best, cut = best[:n], true
+			best = best[:n]
+			isCut = true
 		}
 	}
 	slices.SortFunc(best, byFrequency)

@@ -54,14 +54,17 @@ func displaces[P preference, K cmp.Ordered](key, held K) bool {
 	return key >= held
 }
 
-func newPicker[P preference, T any, K cmp.Ordered](constructor string, name named, key func(T) K) Mergeable[T, Pick[T, K], T] {
+func newPicker[P preference, T any, K cmp.Ordered](
+	constructor string, name named, key func(T) K,
+) Mergeable[T, Pick[T, K], T] {
 	if key == nil {
 		return refuse[T, Pick[T, K], T]("aggregate.%s: the function is nil", constructor)
 	}
-	return &picker[P, T, K]{name, key}
+	return &picker[P, T, K]{named: name, key: key}
 }
 
 type picker[P preference, T any, K cmp.Ordered] struct {
+	fixedSize
 	named
 	key func(T) K
 }
@@ -70,7 +73,8 @@ func (*picker[P, T, K]) Init(acc *Pick[T, K])     { *acc = Pick[T, K]{} }
 func (*picker[P, T, K]) Result(acc *Pick[T, K]) T { return acc.Value }
 
 func (p *picker[P, T, K]) Add(acc *Pick[T, K], values []T) {
-	best, held, set := -1, acc.Key, acc.Set
+	best := -1 // the index of the value that wins, unless it is the one held
+	held, set := acc.Key, acc.Set
 	for i := range values {
 		if key := p.key(values[i]); !set || displaces[P](key, held) {
 			best, held, set = i, key, true
@@ -84,13 +88,5 @@ func (p *picker[P, T, K]) Add(acc *Pick[T, K], values []T) {
 func (*picker[P, T, K]) Merge(acc, later *Pick[T, K]) {
 	if later.Set && (!acc.Set || displaces[P](later.Key, acc.Key)) {
 		*acc = *later
-	}
-}
-
-func (p *picker[P, T, K]) Scatter(accs []*Pick[T, K], values []T) {
-	for i, acc := range accs {
-		if key := p.key(values[i]); !acc.Set || displaces[P](key, acc.Key) {
-			*acc = Pick[T, K]{values[i], key, true}
-		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/quantile"
 )
 
@@ -17,7 +16,8 @@ func Quantile[T Number](q float64) Mergeable[T, Sketch, float64] {
 	if !quantile.Valid(q) {
 		return refuse[T, Sketch, float64]("aggregate.Quantile: q is %v, want 0 to 1", q)
 	}
-	return &oneQuantile[T]{sketcher[T]{named(fmt.Sprintf("quantile(%v)", q))}, q}
+	read := func(s *Sketch) float64 { return s.Quantile(q) }
+	return &sketcher[T, float64]{named(fmt.Sprintf("quantile(%v)", q)), read}
 }
 
 // Quantiles is [Quantile] for each of qs, in a new slice.
@@ -27,11 +27,20 @@ func Quantiles[T Number](qs ...float64) Mergeable[T, Sketch, []float64] {
 	}
 	texts := make([]string, len(qs))
 	for i, q := range qs {
-		if texts[i] = fmt.Sprint(q); !quantile.Valid(q) {
+		if !quantile.Valid(q) {
 			return refuse[T, Sketch, []float64]("aggregate.Quantiles: qs[%d] is %v, want 0 to 1", i, q)
 		}
+		texts[i] = fmt.Sprint(q)
 	}
-	return &quantiles[T]{sketcher[T]{named("quantiles(" + strings.Join(texts, ",") + ")")}, slices.Clone(qs)}
+	qs = slices.Clone(qs)
+	read := func(s *Sketch) []float64 {
+		values := make([]float64, len(qs))
+		for i, q := range qs {
+			values[i] = s.Quantile(q)
+		}
+		return values
+	}
+	return &sketcher[T, []float64]{named("quantiles(" + strings.Join(texts, ",") + ")"), read}
 }
 
 // Distribution is the result of [Percentiles].
@@ -42,67 +51,35 @@ type Distribution struct {
 
 // Percentiles is [Quantile] for the usual five, in a result that is not allocated.
 func Percentiles[T Number]() Mergeable[T, Sketch, Distribution] {
-	return &percentiles[T]{sketcher[T]{"percentiles"}}
+	return &sketcher[T, Distribution]{"percentiles", readDistribution}
 }
 
-// sketcher is all but the result of an aggregator over a Sketch.
-type sketcher[T Number] struct{ named }
+// sketcher is an aggregator over a Sketch, from which read takes the result.
+type sketcher[T Number, Out any] struct {
+	named
+	read func(*Sketch) Out
+}
 
-func (*sketcher[T]) Traits() fold.Traits      { return fold.Traits{Retracts: true} }
-func (*sketcher[T]) Init(acc *Sketch)         { acc.reset() }
-func (*sketcher[T]) Merge(acc, later *Sketch) { acc.merge(later) }
+func (*sketcher[T, Out]) Init(acc *Sketch)          { acc.reset() }
+func (*sketcher[T, Out]) Merge(acc, later *Sketch)  { acc.merge(later) }
+func (*sketcher[T, Out]) Retract(acc, part *Sketch) { acc.retract(part) }
+func (s *sketcher[T, Out]) Result(acc *Sketch) Out  { return s.read(acc) }
 
-func (*sketcher[T]) Add(acc *Sketch, values []T) {
-	switch {
-	case len(values) < shortRun:
+func (*sketcher[T, Out]) Add(acc *Sketch, values []T) {
+	const shortRun = 16 // fewer values do not pay for the table's loop over runs
+	if len(values) < shortRun || acc.listHasRoom(len(values)) {
 		for _, v := range values {
 			acc.addOne(quantile.Of(v))
 		}
 		return
-	case acc.listHasRoom(len(values)):
-		for _, v := range values {
-			acc.few = append(acc.few, quantile.Of(v))
-		}
-	default:
-		quantile.Add(acc.dense(), values)
 	}
+	quantile.Add(acc.dense(), values)
 	acc.count += uint64(len(values))
 }
 
-func (*sketcher[T]) Scatter(accs []*Sketch, values []T) {
-	for i, acc := range accs {
-		acc.addOne(quantile.Of(values[i]))
+func readDistribution(s *Sketch) Distribution {
+	return Distribution{
+		Count: int64(s.count),
+		P50:   s.Quantile(.5), P90: s.Quantile(.9), P95: s.Quantile(.95), P99: s.Quantile(.99), P999: s.Quantile(.999),
 	}
-}
-
-func (*sketcher[T]) Retract(acc *Sketch, values []T) {
-	for _, v := range values {
-		acc.remove(quantile.Of(v))
-	}
-}
-
-type oneQuantile[T Number] struct {
-	sketcher[T]
-	q float64
-}
-
-func (o *oneQuantile[T]) Result(acc *Sketch) float64 { return acc.Quantile(o.q) }
-
-type quantiles[T Number] struct {
-	sketcher[T]
-	qs []float64
-}
-
-func (a *quantiles[T]) Result(acc *Sketch) []float64 {
-	out := make([]float64, len(a.qs))
-	for i, q := range a.qs {
-		out[i] = acc.Quantile(q)
-	}
-	return out
-}
-
-type percentiles[T Number] struct{ sketcher[T] }
-
-func (*percentiles[T]) Result(acc *Sketch) Distribution {
-	return Distribution{int64(acc.count), acc.Quantile(.5), acc.Quantile(.9), acc.Quantile(.95), acc.Quantile(.99), acc.Quantile(.999)}
 }

@@ -26,7 +26,9 @@ func (s *Sketch) isDense() bool { return s.count > uint64(len(s.few)) }
 func (s *Sketch) listHasRoom(n int) bool { return s.count+uint64(n) <= fewBuckets && !s.isDense() }
 
 func (s *Sketch) reset() {
-	if s.count, s.few = 0, s.few[:0]; s.table != nil {
+	s.count = 0
+	s.few = s.few[:0]
+	if s.table != nil {
 		s.table.Reset()
 	}
 }
@@ -52,8 +54,8 @@ func (s *Sketch) addOne(b quantile.Bucket) {
 	s.count++
 }
 
-// sort inserts each value that is out of order. Where it belongs is a toss-up, so no
-// branch asks.
+// sort puts the list in order, by inserting each value that is out of it. The processor
+// could not predict where one belongs, so the loop has no branch on that.
 func (s *Sketch) sort() {
 	few := s.few
 	for n := 1; n < len(few); n++ {
@@ -68,21 +70,35 @@ func (s *Sketch) sort() {
 	}
 }
 
-func (s *Sketch) remove(b quantile.Bucket) {
+// retract takes out the values of part. No count goes below zero, whatever part holds.
+func (s *Sketch) retract(part *Sketch) {
+	if part.isDense() {
+		s.count -= s.dense().Retract(part.table)
+		return
+	}
+	for _, b := range part.few {
+		s.removeOne(b)
+	}
+}
+
+func (s *Sketch) removeOne(b quantile.Bucket) {
 	const shortList = 16 // a longer one is slower to keep in order than a table
 	if s.isDense() || s.count > shortList {
 		s.count += uint64(s.dense().Adjust(b, -1))
 		return
 	}
+	if s.count == 0 {
+		return
+	}
+	// Each value from b on gives way to the next, again without a branch.
 	s.sort()
 	few := s.few
 	for i := 1; i < len(few); i++ {
-		before := (few[i-1] - b) >> 31
-		few[i-1] = few[i-1]&before | few[i]&^before
+		stays := (few[i-1] - b) >> 31 // all ones if it is below b, and else 0
+		few[i-1] = few[i-1]&stays | few[i]&^stays
 	}
-	if n := len(few) - 1; n >= 0 {
-		s.few, s.count = few[:n], uint64(n)
-	}
+	s.few = few[:len(few)-1]
+	s.count--
 }
 
 func (s *Sketch) merge(later *Sketch) {
@@ -123,17 +139,22 @@ const sketchVersion = 1
 // a varint, and its count as a uvarint. A bucket is the top 18 bits of a
 // float64's magnitude, rounded half up, and negated for a negative value.
 func (s *Sketch) MarshalBinary() ([]byte, error) {
-	data, previous := []byte{sketchVersion}, quantile.Bucket(0)
-	write := func(b quantile.Bucket, n uint64) bool {
-		data, previous = binary.AppendUvarint(binary.AppendVarint(data, int64(b-previous)), n), b
-		return true
+	data := []byte{sketchVersion}
+	var previous quantile.Bucket
+	write := func(b quantile.Bucket, n uint64) {
+		data = binary.AppendVarint(data, int64(b-previous))
+		data = binary.AppendUvarint(data, n)
+		previous = b
 	}
 	if s.isDense() {
-		s.table.All()(write)
+		for b, n := range s.table.All() {
+			write(b, n)
+		}
 	}
-	for few, n := slices.Sorted(slices.Values(s.few)), 0; len(few) > 0; few = few[n:] {
-		n, _ = slices.BinarySearch(few, few[0]+1)
+	for few := slices.Sorted(slices.Values(s.few)); len(few) > 0; {
+		n, _ := slices.BinarySearch(few, few[0]+1)
 		write(few[0], uint64(n))
+		few = few[n:]
 	}
 	return data, nil
 }
@@ -142,26 +163,35 @@ var errSketch = errors.New("aggregate: the data is not a quantile sketch")
 
 // UnmarshalBinary sets s to what MarshalBinary wrote. On an error s is empty.
 func (s *Sketch) UnmarshalBinary(data []byte) error {
-	if s.reset(); len(data) == 0 || data[0] != sketchVersion {
+	s.reset()
+	if len(data) == 0 || data[0] != sketchVersion {
 		return errSketch
 	}
-	var b int64
+	var bucket int64
 	for data = data[1:]; len(data) > 0; {
-		step, i := binary.Varint(data)
-		n, j := binary.Uvarint(data[max(i, 0):])
-		if b += step; i <= 0 || j <= 0 || n == 0 || n > math.MaxInt64-s.count ||
-			step <= 0 && s.count > 0 || b < int64(-quantile.Inf) || b > int64(quantile.NaN) {
+		step, stepLen := binary.Varint(data)
+		n, countLen := binary.Uvarint(data[max(stepLen, 0):])
+		bucket += step
+		isWhole := stepLen > 0 && countLen > 0
+		countFits := n > 0 && n <= math.MaxInt64-s.count
+		ascends := step > 0 || s.count == 0
+		if !isWhole || !countFits || !ascends || bucket < int64(-quantile.Inf) || bucket > int64(quantile.NaN) {
 			s.reset()
 			return errSketch
 		}
-		if data = data[i+j:]; s.count+n > fewBuckets {
-			s.dense().Adjust(quantile.Bucket(b), int64(n))
-			s.count += n
-			continue
-		}
-		for range n {
-			s.addOne(quantile.Bucket(b))
-		}
+		s.addMany(quantile.Bucket(bucket), n)
+		data = data[stepLen+countLen:]
 	}
 	return nil
+}
+
+func (s *Sketch) addMany(b quantile.Bucket, n uint64) {
+	if s.count+n > fewBuckets {
+		s.dense().Adjust(b, int64(n))
+		s.count += n
+		return
+	}
+	for range n {
+		s.addOne(b)
+	}
 }

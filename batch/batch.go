@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"github.com/sash/sash/internal/grid"
 	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/window"
 )
@@ -50,14 +51,14 @@ func (b *batch) reset() {
 }
 
 // pack appends the events of seg that are at the indexes. The batch has room for them.
-func (b *batch) pack(spec *window.Spec, seg *segment, indexes []uint32) {
+func (b *batch) pack(windows *grid.Grid, seg *segment, indexes []uint32) {
 	held := b.len
 	if held == 0 {
 		b.firstWatermark = seg.firstWatermark
 	}
 	b.columns.appendIndexed(b, seg.keys, seg.values, indexes)
 	b.times = appendTimes(b.times, seg.times, indexes)
-	if b.oneWatermarkServes(spec, seg) {
+	if b.oneWatermarkServes(windows, seg) {
 		return
 	}
 
@@ -72,14 +73,14 @@ func (b *batch) pack(spec *window.Spec, seg *segment, indexes []uint32) {
 
 // oneWatermarkServes reports whether the batch's first watermark will do both for
 // the events that it had and for those of seg.
-func (b *batch) oneWatermarkServes(spec *window.Spec, seg *segment) bool {
+func (b *batch) oneWatermarkServes(windows *grid.Grid, seg *segment) bool {
 	if len(b.watermarks) > 0 || len(seg.watermarks) > 0 {
 		return false
 	}
 	if seg.punctual || seg.firstWatermark <= b.firstWatermark {
 		return true
 	}
-	return seg.firstWatermark < paneEnd(spec, b.firstWatermark)
+	return seg.firstWatermark < paneEnd(windows, b.firstWatermark)
 }
 
 // appendTimes appends the elements of src at the indexes, unless src is empty.

@@ -13,6 +13,8 @@ type columnOps interface {
 	allocate(n int) (keys, values raw.Slice)
 	// forget clears the first n keys and values, if they could keep memory alive.
 	forget(keys, values raw.Slice, n int)
+	// shardAt returns the index of the shard that owns the key at an address.
+	shardAt(key raw.Pointer) int
 	// hash sets dst[i] to the hash of key i.
 	hash(dst []uint64, keys raw.Slice)
 	// seemsOneKey reports whether the first, the middle and the last key are equal.
@@ -48,6 +50,8 @@ func (t *typedColumns[K, In]) shardOf(key K) int {
 	}
 	return kernel.Part(t.hasher.Hash(key), t.shards)
 }
+
+func (t *typedColumns[K, In]) shardAt(key raw.Pointer) int { return t.shardOf(*(*K)(key)) }
 
 func (t *typedColumns[K, In]) allocate(n int) (keys, values raw.Slice) {
 	return raw.SliceOf(make([]K, n)), raw.SliceOf(make([]In, n))

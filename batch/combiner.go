@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/sash/sash/internal/combine"
+	"github.com/sash/sash/internal/engine"
 	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/window"
 )
@@ -55,19 +57,19 @@ type combiner struct {
 	absorbed     int // its events, less the one that the engines count for each key
 
 	mu     sync.Mutex // guards the rest, and is held to open the combiner
-	table  combinerTable
+	table  *combine.Table
 	events int // in the table
 	_      cpu.CacheLinePad
 }
 
 // initCombiners makes a combiner for each processor. It makes none if the time,
 // fate or order of a single event can matter, or if newTable returns nil.
-func (c *core) initCombiners(newTable func() combinerTable) {
+func (c *core) initCombiners(config engine.Config) {
 	if !c.followsClock || c.spec.Kind() != window.KindDuration || c.options.MaxKeys > 0 {
 		return
 	}
 	for range runtime.GOMAXPROCS(0) {
-		table := newTable()
+		table := combine.New(config.Keys, config.Aggregator)
 		if table == nil {
 			return
 		}
@@ -126,7 +128,7 @@ func (cb *combiner) add(c *core, seg *segment) bool {
 	case combinerSealed:
 		return false
 	case combinerOpen:
-		if now >= cb.deadline || cb.events >= maxCombinedEvents || cb.table.len() >= maxCombinedKeys {
+		if now >= cb.deadline || cb.events >= maxCombinedEvents || cb.table.Len() >= maxCombinedKeys {
 			return false
 		}
 	case combinerFree:
@@ -134,13 +136,13 @@ func (cb *combiner) add(c *core, seg *segment) bool {
 	}
 	c.gate.accepted.Add(uint64(seg.keys.Len))
 	cb.events += seg.keys.Len
-	cb.table.add(seg.keys, seg.values)
+	cb.table.Add(seg.keys, seg.values)
 	return true
 }
 
 // open starts a free combiner on the pane of now, and announces it to every shard.
 func (cb *combiner) open(c *core, now window.Time) {
-	cb.deadline = min(paneEnd(&c.spec, now), now.Add(combineFor))
+	cb.deadline = min(paneEnd(&c.grid, now), now.Add(combineFor))
 	cb.uncollected.Store(int32(len(c.shards)))
 	cb.state.Store(combinerOpen)
 	for _, s := range c.shards {
@@ -157,7 +159,7 @@ func (cb *combiner) seal(c *core) {
 	if cb.events == 0 {
 		return
 	}
-	cb.keys, cb.values = cb.table.drain()
+	cb.keys, cb.values = cb.table.Drain()
 	if cb.events < minEventsPerKey*cb.keys.Len {
 		c.combineBackoff.Store(int32(cb.keys.Len / keysPerBackoff))
 	}

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/sash/sash/internal/clock"
+	"github.com/sash/sash/internal/engine"
+	"github.com/sash/sash/internal/grid"
 	"github.com/sash/sash/window"
 )
 
@@ -33,15 +35,16 @@ type core struct {
 	followsClock  bool // events are stamped by the clock, which is also the watermark
 	followsEvents bool // the events' own timestamps move the watermark
 
-	multicore bool // a shard can poll without keeping a sender from running
-	batchLen  int  // the capacity of a pooled batch
-	clock     *clock.Clock
-	created   window.Time // the clock at start
-	columns   columnOps
-	engines   engineSet
-	shards    []*shard
-	combiners []*combiner // empty unless events may be combined
-	feeds     []*feedState
+	multicore   bool // a shard can poll without keeping a sender from running
+	batchLen    int  // the capacity of a pooled batch
+	clock       *clock.Clock
+	created     window.Time // the clock at start
+	columns     columnOps
+	grid        grid.Grid    // of spec
+	canSnapshot func() error // asks an engine of its own, so any goroutine may call it
+	shards      []*shard
+	combiners   []*combiner // empty unless events may be combined
+	feeds       []*feedState
 
 	// streamStart is when the stream began. It is created, unless Restore has taken
 	// over the start of an earlier pipeline.
@@ -68,7 +71,7 @@ type core struct {
 // initCombiners, addShard for each shard, and start.
 func (c *core) init(
 	spec window.Spec, options Options, wall func() time.Time,
-	columns columnOps, engines engineSet, newSinkError func(error) error,
+	columns columnOps, config engine.Config, newSinkError func(error) error,
 ) {
 	c.spec = spec
 	c.options = options
@@ -79,7 +82,8 @@ func (c *core) init(
 	c.batchLen = min(maxBatchLen, options.QueueSize)
 	c.clock = clock.New(wall)
 	c.columns = columns
-	c.engines = engines
+	c.grid = grid.Of(spec)
+	c.canSnapshot = sync.OnceValue(func() error { return engine.New(config, nil).CanSnapshot() })
 
 	c.watermark.init()
 	c.delivery.init(options, newSinkError)

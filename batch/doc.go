@@ -12,13 +12,11 @@ package batch
 // The typed front is [Pipeline], [Feed] and the few types that touch a key, a
 // value or a result. Everything else is plain Go around the type core, and is
 // compiled once. The core holds keys and values as [raw.Slice], and calls the
-// front through five interfaces, once a batch and never once an event:
+// front through three interfaces, once a batch and never once an event:
 //
-//	queue          a shard's single events      queue.go
-//	columnOps      columns of keys and values   columns.go
-//	combinerTable  a combiner's partial results combiner_table.go
-//	engine         a shard's windows            engine.go
-//	resultBuffer   results and the sink         results.go
+//	queue         a shard's single events     queue.go
+//	columnOps     columns of keys and values  columns.go
+//	resultBuffer  results and the sink        results.go
 //
 // To follow an event, read send.go, shard.go, intake.go and delivery.go. The
 // events of SendBatch go by send_batch.go, segment.go and mailbox.go.

@@ -4,6 +4,8 @@ import (
 	"runtime"
 
 	"github.com/sash/sash/internal/pause"
+	"github.com/sash/sash/internal/raw"
+	"github.com/sash/sash/window"
 )
 
 // stagedLen is how many single or combined events go to the engine at once.
@@ -59,7 +61,7 @@ func (s *shard) addBatch(b *batch) {
 	}
 	// The shard may have advanced past a watermark while its event was being sent.
 	// The event then counts as accepted at that later moment of its send.
-	reached := s.engine.Watermark()
+	reached := window.Time(s.engine.Watermark())
 	raiseTimes(b.watermarks, reached)
 
 	times := b.times
@@ -71,7 +73,7 @@ func (s *shard) addBatch(b *batch) {
 	}
 	if !s.core.halted() {
 		keys, values := b.keys.Cut(0, b.len), b.values.Cut(0, b.len)
-		mustSucceed(s.engine.AddBatch(keys, values, times, b.watermarks))
+		mustSucceed(s.engine.AddBatch(keys, values, raw.Int64s(times), raw.Int64s(b.watermarks)))
 	}
 	b.reset()
 	s.deliver()

@@ -106,7 +106,7 @@ func (s *shard) reserve(n int) bool {
 func (s *shard) fillReserved(seg *segment, indexes []uint32) {
 	b := s.mailbox.open
 	fromPool := b.len == 0
-	b.pack(&s.core.spec, seg, indexes)
+	b.pack(&s.core.grid, seg, indexes)
 	if fromPool {
 		s.enqueue(message{batch: b, watermark: b.firstWatermark})
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sash/sash/internal/engine"
 	"github.com/sash/sash/ring"
 	"github.com/sash/sash/window"
 )
@@ -110,4 +111,11 @@ func checkRange[T int | time.Duration](field string, value, limit T) error {
 		return fmt.Errorf("batch: %s %v is out of range: want 0 to %v", field, value, limit)
 	}
 	return nil
+}
+
+// configure checks the options that are the engines', and puts them in their config.
+func (o Options) configure(config *engine.Config, spec window.Spec) error {
+	config.IdleTimeout = o.IdleTimeout
+	config.MaxKeys = o.MaxKeys
+	return window.Options{IdleTimeout: o.IdleTimeout, MaxKeys: o.MaxKeys}.Validate(spec)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/pause"
+	"github.com/sash/sash/window"
 )
 
 const (
@@ -59,8 +60,15 @@ func (s *shard) hasWork() bool {
 	if hasEvents || s.mailbox.posted.Load() != s.received || s.core.life.finishing.Load() {
 		return true
 	}
-	due, hasDue := s.engine.Due()
+	due, hasDue := s.due()
 	return hasDue && s.core.watermark.value.load() >= due
+}
+
+// due returns the watermark at which the engine next has work: a window to fire, or
+// memory to give back.
+func (s *shard) due() (window.Time, bool) {
+	due, ok := s.engine.NextWork()
+	return window.Time(due), ok
 }
 
 // park sleeps until [shard.wake] is called, or the clock makes something due. It
@@ -98,7 +106,7 @@ func (s *shard) park() {
 // or combiner. If the clock alone could take it there, no sender may come to do the
 // waking, so it also returns how long the shard may sleep.
 func (s *shard) requestWakeup() (sleep time.Duration, needsTimer bool) {
-	due, hasDue := s.engine.Due()
+	due, hasDue := s.due()
 	if len(s.collector.pending) > 0 {
 		due, hasDue = min(due, s.collector.deadline), true
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sash/sash/aggregate"
+	"github.com/sash/sash/internal/engine"
 	"github.com/sash/sash/window"
 )
 
@@ -52,23 +53,29 @@ func newPipeline[K comparable, In, Acc, Out any](
 		return nil, err
 	}
 	p := &Pipeline[K, In, Out]{columns: newTypedColumns[K, In](options.Shards)}
-	engines, err := newEngines(spec, agg, options, p.columns.shardOf)
+	config, err := engine.Configure[K, In, Acc, Out](spec, agg)
 	if err != nil {
+		return nil, err
+	}
+	if err := options.configure(&config, spec); err != nil {
 		return nil, err
 	}
 	out := &output[K, Out]{sink: sink}
 
 	c := &p.core
-	c.init(spec, options, wall, &p.columns, engines, out.sinkError)
-	c.initCombiners(func() combinerTable { return newCombinerTable[K](agg) })
+	c.init(spec, options, wall, &p.columns, config, out.sinkError)
+	c.initCombiners(config)
 
-	onLate, onOverCap := guardHook(c, &p.onLate), guardHook(c, &p.onOverCap)
+	onLate, onOverCap := engine.Receiver(guardHook(c, &p.onLate)), engine.Receiver(guardHook(c, &p.onOverCap))
 	p.queues = make([]typedQueue[K, In], options.Shards)
 	for i := range p.queues {
 		s := c.addShard()
 		p.queues[i] = newTypedQueue[K, In](s, options.QueueSize)
 		results := newTypedResults(out)
-		s.connect(&p.queues[i], engines.add(results.emitter(s), onLate, onOverCap), results)
+		e := engine.New(config, results.emitter(s))
+		e.OnLate(onLate)
+		e.OnOverCap(onOverCap)
+		s.connect(&p.queues[i], e, results)
 	}
 
 	c.start()
@@ -107,7 +114,7 @@ func (p *Pipeline[K, In, Out]) Stats() Stats { return p.core.stats() }
 func (p *Pipeline[K, In, Out]) Close(ctx context.Context) error { return p.core.close(ctx) }
 
 // CanSnapshot is [window.Keyed.CanSnapshot] for the pipeline.
-func (p *Pipeline[K, In, Out]) CanSnapshot() error { return p.core.engines.CanSnapshot() }
+func (p *Pipeline[K, In, Out]) CanSnapshot() error { return p.core.canSnapshot() }
 
 // AppendSnapshot flushes, and appends the watermark and every open window to
 // dst. The snapshot holds all that was accepted before the call, and perhaps

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/window"
 )
 
@@ -56,13 +57,13 @@ func newTypedResults[K comparable, Out any](out *output[K, Out]) *typedResults[K
 	return &typedResults[K, Out]{results: make([]window.Result[K, Out], 0, maxResults), output: out}
 }
 
-// emitter returns the function that the engine of s calls with each result. It is
-// a closure, and copies field by field, because a method value or an assignment
-// would copy the whole Result, which stalls on the stores that have just made it.
-func (t *typedResults[K, Out]) emitter(s *shard) func(window.Result[K, Out]) {
-	return func(r window.Result[K, Out]) {
+// emitter returns the function that the engine of s calls with each result. It copies
+// field by field, because a copy of the whole Result would stall on the stores that
+// have just made it.
+func (t *typedResults[K, Out]) emitter(s *shard) func(raw.Pointer) {
+	return func(result raw.Pointer) {
 		t.results = t.results[:len(t.results)+1]
-		to := &t.results[len(t.results)-1]
+		to, r := &t.results[len(t.results)-1], (*window.Result[K, Out])(result)
 		to.Key, to.Start, to.End, to.Value, to.Partial = r.Key, r.Start, r.End, r.Value, r.Partial
 		if len(t.results) == maxResults {
 			s.deliver()

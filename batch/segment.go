@@ -87,11 +87,12 @@ func (c *core) assignWatermarks(seg *segment, scratch *senderScratch) {
 	switch {
 	case c.followsEvents:
 		c.beginProgress(&seg.moved, seg.feed)
-		seg.firstWatermark = seg.moved.Mark
+		seg.firstWatermark = window.Time(seg.moved.Watermark)
 		seg.watermarks = nil
-		seg.punctual = c.mayDelayWatermark(seg.keys) && seg.moved.TakePunctual(seg.times, seg.newest)
-		if !seg.punctual {
-			seg.watermarks = seg.moved.Take(&c.spec, scratch.watermarks[:], seg.times, seg.newest)
+		times, newest := raw.Int64s(seg.times), int64(seg.newest)
+		seg.punctual = c.mayDelayWatermark(seg.keys) && seg.moved.TakePunctual(times, newest)
+		if !seg.punctual && seg.moved.Take(&c.grid, raw.Int64s(scratch.watermarks[:]), times, newest) {
+			seg.watermarks = scratch.watermarks[:len(times)]
 		}
 	case c.needsTime:
 		seg.firstWatermark = c.currentWatermark()
@@ -170,7 +171,7 @@ func (c *core) sendInOwnBatches(ctx context.Context, seg *segment, scratch *send
 	c.assignWatermarks(seg, scratch)
 	for i, b := range batches {
 		if b != nil {
-			b.pack(&c.spec, seg, scratch.indexes(i))
+			b.pack(&c.grid, seg, scratch.indexes(i))
 		}
 	}
 	if pause.Enabled {

@@ -72,7 +72,7 @@ func (p *Pipeline[K, In, Out]) sendAt(
 	}
 	var moved progress.Progress
 	c.beginProgress(&moved, feed)
-	e := event[K, In]{key: key, value: value, time: t, watermark: moved.Mark}
+	e := event[K, In]{key: key, value: value, time: t, watermark: window.Time(moved.Watermark)}
 	q := &p.queues[p.columns.shardOf(key)]
 	if q.events.TryPush(e) == nil {
 		q.shard.wake()
@@ -80,7 +80,7 @@ func (p *Pipeline[K, In, Out]) sendAt(
 		return err
 	}
 	if c.followsEvents {
-		moved.Step(t)
+		moved.Step(int64(t))
 		c.publishProgress(&moved, feed)
 	}
 	return nil

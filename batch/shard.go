@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/sash/sash/internal/engine"
 	"github.com/sash/sash/internal/pause"
 	"github.com/sash/sash/window"
 )
@@ -32,7 +33,7 @@ type shard struct {
 	// The rest only the shard writes, or another goroutine while [core.whileHeld]
 	// keeps the shard still.
 	index     int // in core.shards
-	engine    engine
+	engine    *engine.Engine
 	results   resultBuffer
 	received  uint64   // messages taken from the mailbox
 	emptied   []*batch // on their way back to the pool
@@ -65,7 +66,7 @@ func (c *core) addShard() *shard {
 }
 
 // connect gives the shard its typed parts.
-func (s *shard) connect(q queue, e engine, results resultBuffer) {
+func (s *shard) connect(q queue, e *engine.Engine, results resultBuffer) {
 	s.queue = q
 	s.engine = e
 	s.results = results
@@ -137,6 +138,6 @@ func (s *shard) advance(t window.Time) {
 	if s.core.halted() {
 		return
 	}
-	s.engine.Advance(t)
+	s.engine.Advance(int64(t))
 	s.deliver()
 }

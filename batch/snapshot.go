@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sash/sash/internal/engine"
 	"github.com/sash/sash/internal/snapshot"
 	"github.com/sash/sash/window"
 )
@@ -30,12 +31,12 @@ type shardSnapshot struct {
 // encode is called by the shard, or while it is held.
 func (s *shard) encode() shardSnapshot {
 	data, err := s.engine.AppendSnapshot(nil)
-	return shardSnapshot{data: data, watermark: s.engine.Watermark(), err: err}
+	return shardSnapshot{data: data, watermark: window.Time(s.engine.Watermark()), err: err}
 }
 
 // appendSnapshot is [Pipeline.AppendSnapshot].
 func (c *core) appendSnapshot(ctx context.Context, dst []byte) ([]byte, error) {
-	if err := c.engines.CanSnapshot(); err != nil {
+	if err := c.canSnapshot(); err != nil {
 		return dst, err
 	}
 	// These are read first, since later ones may be ahead of the events that the shards encode.
@@ -54,7 +55,7 @@ func (c *core) appendSnapshot(ctx context.Context, dst []byte) ([]byte, error) {
 // suspend is [Pipeline.Suspend]. It holds the shards while it encodes them, because
 // they may end only if the whole snapshot has succeeded.
 func (c *core) suspend(ctx context.Context, dst []byte) ([]byte, error) {
-	if err := c.engines.CanSnapshot(); err != nil {
+	if err := c.canSnapshot(); err != nil {
 		return dst, err
 	}
 	if c.life.workers.HasCaller() {
@@ -159,7 +160,11 @@ func (c *core) restore(data []byte) error {
 		if c.stats().Accepted > 0 {
 			return errors.New("batch: cannot restore into a pipeline that has been sent events")
 		}
-		if err := c.engines.Restore(parsed.engines); err != nil {
+		var engines []*engine.Engine
+		for _, s := range c.shards {
+			engines = append(engines, s.engine)
+		}
+		if err := engine.Restore(engines, c.columns.shardAt, parsed.engines...); err != nil {
 			return err
 		}
 		c.restoreTime(parsed)

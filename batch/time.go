@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/sash/sash/internal/grid"
 	"github.com/sash/sash/window"
 )
 
@@ -41,14 +42,9 @@ func (a *atomicTime) lower(t window.Time) {
 // paneEnd returns the first time after t that the windows can tell from t, as a
 // timestamp or as a watermark. For duration windows that is the next start or end
 // of a window, and for the other kinds the next instant.
-func paneEnd(spec *window.Spec, t window.Time) window.Time {
-	if spec.Kind() != window.KindDuration || t < window.MinTime || t > window.MaxTime {
+func paneEnd(windows *grid.Grid, t window.Time) window.Time {
+	if windows.Slide == 0 || t < window.MinTime || t > window.MaxTime {
 		return t + 1
 	}
-	size, _ := spec.Duration()
-	nextStart := nextEnd(spec, t.Add(size)).Add(-size)
-	return min(nextStart, nextEnd(spec, t))
+	return window.Time(windows.PaneAt(int64(t)).End)
 }
-
-// nextEnd returns the first end of a duration window after t.
-func nextEnd(spec *window.Spec, t window.Time) window.Time { return spec.NextEnd(t) }

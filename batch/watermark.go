@@ -72,10 +72,11 @@ func (c *core) raiseWatermark(t window.Time) {
 // sender works out there what its events do to the watermark, and nobody else sees
 // that until publishProgress. The feed may be nil.
 func (c *core) beginProgress(moved *progress.Progress, feed *feedState) {
-	moved.Begin(&c.options.Time.policy, c.clock, c.created, c.watermark.value.load())
+	moved.Begin(&c.options.Time.policy, c.clock, int64(c.created), int64(c.watermark.value.load()))
 	if feed != nil {
-		moved.Own, moved.Others = feed.beginSend()
-		moved.Mark = max(moved.Mark, min(moved.Own, moved.Others))
+		own, others := feed.beginSend()
+		moved.Own, moved.Others = int64(own), int64(others)
+		moved.Watermark = max(moved.Watermark, min(moved.Own, moved.Others))
 	}
 }
 
@@ -85,10 +86,10 @@ func (c *core) publishProgress(moved *progress.Progress, feed *feedState) {
 		c.future.Add(moved.Future)
 	}
 	if feed == nil {
-		c.raiseWatermark(moved.Mark)
+		c.raiseWatermark(window.Time(moved.Watermark))
 		return
 	}
-	if feed.watermark.raise(moved.Own) {
+	if feed.watermark.raise(window.Time(moved.Own)) {
 		c.followFeeds(feed.lastActive.load()) // recent enough, and saves reading the clock again
 	}
 }

@@ -32,11 +32,15 @@ func TestCountMatchesModel(t *testing.T) {
 	t.Run("field of a flat Merge", countMatchesModel(aggregate.Field(func(v int32) int64 { return int64(v) }, model.Digest{})))
 	t.Run("flat Merge", countMatchesModel(model.Digest{}))
 	t.Run("Merge with pointers", countMatchesModel(pinned{}))
+	t.Run("Retract", countMatchesModel(aggregate.Top[int64](3)))
+	t.Run("sketch", countMatchesModel(aggregate.Percentiles[int64]()))
+	t.Run("pair of each way", countMatchesModel(eachWay()))
+	t.Run("pair of numbers", countMatchesModel(aggregate.Pair(aggregate.Mean[int64](), aggregate.Max[int64]())))
 	t.Run("no Merge", countMatchesModel(aggregate.Collect[int64]()))
 }
 
 func drawCountSpec(t *rapid.T) window.Spec {
-	slide := rapid.SampledFrom([]int{1, 1, 2, 3, 8, 20, 64, 100}).Draw(t, "slide")
+	slide := rapid.SampledFrom([]int{1, 1, 2, 3, 8, 20, 64, 100, 300}).Draw(t, "slide")
 	size := slide*rapid.SampledFrom([]int{1, 2, 3, 5, 16, 35, 70, 1100}).Draw(t, "slides") + rapid.IntRange(0, slide).Draw(t, "rest")
 	return window.SlidingCount(min(size, 2500), slide)
 }

@@ -14,7 +14,9 @@ type Duration[In, Out any] struct {
 
 // NewDuration returns an engine that calls emit with each result. It takes at
 // most one Options.
-func NewDuration[In, Acc, Out any](spec Spec, agg aggregate.Aggregator[In, Acc, Out], emit func(Result[struct{}, Out]), options ...Options) (*Duration[In, Out], error) {
+func NewDuration[In, Acc, Out any](
+	spec Spec, agg aggregate.Aggregator[In, Acc, Out], emit func(Result[struct{}, Out]), options ...Options,
+) (*Duration[In, Out], error) {
 	if spec.kind == KindCount {
 		return nil, fmt.Errorf("window: spec %q goes by count, not by time: use NewCount", spec)
 	}

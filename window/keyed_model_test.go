@@ -1,6 +1,7 @@
 package window_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -46,6 +47,17 @@ func withoutMerge[In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out]) aggr
 	}{agg}
 }
 
+// eachWay has a part for each way to slide, and one that needs none.
+func eachWay() aggregate.Aggregator[int64, eachWayAcc, eachWayResult] {
+	few := aggregate.Field(func(v int64) int64 { return v % 50 }, aggregate.Distinct[int64]())
+	return aggregate.Pair(aggregate.Pair(few, model.Digest{}), aggregate.Pair(aggregate.Count[int64](), pinned{}))
+}
+
+type (
+	eachWayAcc    = aggregate.Both[aggregate.Both[aggregate.Multiset[int64], model.Polynomial], aggregate.Both[int64, pinnedList]]
+	eachWayResult = aggregate.Both[aggregate.Both[int64, uint64], aggregate.Both[int64, []int64]]
+)
+
 func TestKeyedMatchesModel(t *testing.T) {
 	t.Run("flat Merge", matchesModel(model.Digest{}))
 	t.Run("Merge with pointers", matchesModel(pinned{}))
@@ -55,6 +67,9 @@ func TestKeyedMatchesModel(t *testing.T) {
 	t.Run("sum", matchesModel(aggregate.Sum[int64]()))
 	t.Run("min", matchesModel(aggregate.Min[int64]()))
 	t.Run("stats", matchesModel(aggregate.Stats[int64]()))
+	t.Run("Retract", matchesModel(aggregate.Top[int64](2)))
+	t.Run("FixedSize", matchesModel(aggregate.Field(func(v int64) string { return fmt.Sprint(v) }, aggregate.First[string]())))
+	t.Run("pair of each way", matchesModel(eachWay()))
 }
 
 func matchesModel[Acc, Out any](agg aggregate.Aggregator[int64, Acc, Out]) func(*testing.T) {
@@ -130,7 +145,7 @@ func (r *modelRun[Acc, Out]) add(events []window.Event[int, int64]) {
 		}
 		r.want.Add(keys[i], times[i%len(times)], values[i])
 	}
-	require.NoError(r.t, r.engine.AddMarked(keys, times, marks, values))
+	require.NoError(r.t, r.engine.AddWithWatermarks(keys, times, marks, values))
 }
 
 func (r *modelRun[Acc, Out]) interrupt(last window.Event[int, int64]) {

@@ -151,21 +151,20 @@ func TestIdleKeyIsFlushedAndStartsAfresh(t *testing.T) {
 	w.expect("a[0,2)xy partial", "a[0,1)z partial")
 }
 
-func TestKeyCapIsSharedCountedAndReported(t *testing.T) {
+func TestKeyCapIsCountedAndReported(t *testing.T) {
 	for _, spec := range []string{"5", "10s", "session:10s", "batch:5/10s"} {
 		w := record(t, spec, window.Options{MaxKeys: 2})
 		var refused string
 		w.OnOverCap(func(e window.Event[string, string]) { refused += e.Key + e.Value })
-		shard := w.Shard(func(window.Result[string, string]) {})
-		require.NoError(t, shard.Add("z", 0, "0"))
+		require.NoError(t, w.Add("z", 0, "0"))
 		require.NoError(t, w.AddBatch([]string{"a", "b", "a", "c"}, []window.Time{0}, []string{"1", "2", "3", "4"}))
 		w.add("d", 0, "5")
 		require.Equal(t, "b2c4d5", refused, spec)
-		require.Equal(t, window.Stats{Aggregated: 2, OverCap: 3, Keys: 1}, w.Stats(), spec)
+		require.Equal(t, window.Stats{Aggregated: 3, OverCap: 3, Keys: 2}, w.Stats(), spec)
 		a, _ := w.Current("a")
 		require.Equal(t, "13", a.Value, spec)
 
-		shard.Delete("z")
+		w.Delete("z")
 		w.add("b", 0, "6")
 		require.Equal(t, 2, w.Stats().Keys, spec)
 	}
@@ -210,8 +209,6 @@ func TestBadInputIsRefusedWhole(t *testing.T) {
 		"(event 1)":                          w.AddBatch([]any{1, 2}, []window.Time{0, window.MaxTime + 1}, two),
 		"got 2 values for 1 keys":            w.AddBatch([]any{1}, []window.Time{0}, two),
 		"got 0 times for 2 keys":             w.AddBatch([]any{1, 2}, nil, two),
-		"got 1 marks for 2 keys":             w.AddMarked([]any{1, 2}, []window.Time{0}, []window.Time{0}, two),
-		"mark 1 goes back":                   w.AddMarked([]any{1, 2}, []window.Time{0}, []window.Time{1, 0}, two),
 	} {
 		require.ErrorContains(t, err, want)
 	}

@@ -1,10 +1,13 @@
 package window
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/sash/sash/internal/engine"
 	"github.com/sash/sash/internal/keytable"
+	"github.com/sash/sash/internal/raw"
 )
 
 // MaxKeys bounds the keys of one engine, and so [Options.MaxKeys].
@@ -49,7 +52,29 @@ func (o Options) Validate(spec Spec) error {
 		}
 	}
 	if o.IdleTimeout != 0 && spec.kind != KindCount {
-		return fmt.Errorf("window: IdleTimeout %v needs a count window: the keys of %q go with their last window", o.IdleTimeout, spec)
+		const format = "window: IdleTimeout %v needs a count window: the keys of %q go with their last window"
+		return fmt.Errorf(format, o.IdleTimeout, spec)
 	}
 	return nil
+}
+
+// newEngine checks the arguments of NewKeyed that have no type parameter, and returns its engine.
+func newEngine(config engine.Config, spec Spec, options []Options, emit func(raw.Pointer)) (*engine.Engine, error) {
+	var o Options
+	if len(options) > 1 {
+		return nil, fmt.Errorf("window: got %d Options, want at most one", len(options))
+	} else if len(options) == 1 {
+		o = options[0]
+	}
+	if err := o.Validate(spec); err != nil {
+		return nil, err
+	}
+	if emit == nil {
+		return nil, errors.New("window: emit is nil")
+	}
+	config.HasLag = o.Watermark.follows
+	config.Lag = o.Watermark.lag
+	config.IdleTimeout = o.IdleTimeout
+	config.MaxKeys = o.MaxKeys
+	return engine.New(config, emit), nil
 }

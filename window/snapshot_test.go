@@ -110,7 +110,7 @@ func TestRefusedSnapshotLeavesTheEngineEmpty(t *testing.T) {
 		require.ErrorIs(t, j.engine.Restore(whole, all[(i+1)%len(all)].sample(t)), window.ErrSnapshotMismatch)
 		require.ErrorIs(t, j.engine.Restore(whole[:len(whole)-1]), window.ErrSnapshotDamaged)
 		newer := slices.Clone(whole)
-		newer[8]++
+		newer[8] = 3
 		require.ErrorIs(t, j.engine.Restore(resealed(newer)), window.ErrSnapshotNewer)
 		require.Equal(t, l.newJob(t).finish(t), j.finish(t))
 		require.ErrorContains(t, j.engine.Restore(whole), "has been used")

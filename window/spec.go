@@ -1,17 +1,20 @@
 package window
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/sash/sash/internal/grid"
 )
 
 // The limits of a [Spec].
 const (
 	// MaxCount bounds a window's size in events.
 	MaxCount = 1 << 30
-	// MaxDuration, about ten years, bounds a size, gap, lag or timeout.
-	MaxDuration = 3660 * 24 * time.Hour
+	// MaxDuration, 3,660 days, bounds a size, gap, lag or timeout.
+	MaxDuration time.Duration = grid.MaxDuration
 	// MaxOverlap bounds size ÷ slide: the number of windows that an event is in.
 	MaxOverlap = 1 << 24
 )
@@ -97,9 +100,7 @@ func (s Spec) Validate() error {
 	case KindSession:
 		err = checkRange("gap", s.span, 1, MaxDuration)
 	case KindCountOrDuration:
-		if err = checkRange("count", s.count, 1, MaxCount); err == nil {
-			err = checkRange("duration", s.span, 1, MaxDuration)
-		}
+		err = cmp.Or(checkRange("count", s.count, 1, MaxCount), checkRange("duration", s.span, 1, MaxDuration))
 	default:
 		return errors.New("window: spec is empty: make one with a function such as TumblingCount or ParseSpec")
 	}
@@ -123,7 +124,8 @@ func checkSliding[T int | time.Duration](size, slide, limit T) error {
 		return err
 	}
 	if size/slide > MaxOverlap {
-		return fmt.Errorf("slide %v puts each event in %d windows, above the limit of %d", slide, int64(size/slide), MaxOverlap)
+		const format = "slide %v puts each event in %d windows, above the limit of %d"
+		return fmt.Errorf(format, slide, int64(size/slide), MaxOverlap)
 	}
 	return nil
 }

@@ -1,9 +1,10 @@
 package window
 
 import (
-	"fmt"
 	"math"
 	"time"
+
+	"github.com/sash/sash/internal/grid"
 )
 
 // Time is an instant, in nanoseconds since the Unix epoch.
@@ -12,14 +13,8 @@ type Time int64
 // Events may be stamped from MinTime to MaxTime. The margin to the ends of
 // int64 is wider than [MaxDuration], so no window's bounds overflow.
 const (
-	MinTime Time = -8_520_336_000 * Time(time.Second) // 1700-01-01
-	MaxTime Time = 8_835_955_200 * Time(time.Second)  // 2250-01-01
-)
-
-// The watermark before time has moved, and the deadline of nothing.
-const (
-	dawn  Time = math.MinInt64
-	never Time = math.MaxInt64
+	MinTime Time = Time(grid.MinStamp) // 1700-01-01
+	MaxTime Time = Time(grid.MaxStamp) // 2250-01-01
 )
 
 // At converts t. An instant that int64 cannot hold, such as the zero
@@ -28,9 +23,9 @@ func At(t time.Time) Time {
 	const limit = math.MaxInt64 / int64(time.Second)
 	switch seconds := t.Unix(); {
 	case seconds <= -limit:
-		return dawn
+		return math.MinInt64
 	case seconds >= limit:
-		return never
+		return math.MaxInt64
 	}
 	return Time(t.UnixNano())
 }
@@ -45,19 +40,12 @@ func (t Time) Add(d time.Duration) Time { return t + Time(d) }
 func (t Time) Sub(u Time) time.Duration { return t.Time().Sub(u.Time()) }
 
 // String formats t as RFC 3339 in UTC.
-func (t Time) String() string { return t.Time().Format(time.RFC3339Nano) }
+func (t Time) String() string { return grid.Format(int64(t)) }
 
 // Validate returns an error unless t is from [MinTime] to [MaxTime].
 func (t Time) Validate() error {
 	if t < MinTime || t > MaxTime {
-		return t.rangeError()
+		return grid.RangeError(int64(t))
 	}
 	return nil
-}
-
-func (t Time) rangeError() error {
-	if t == dawn || t == never {
-		return fmt.Errorf("window: time %d is out of range: want %v to %v", int64(t), MinTime, MaxTime)
-	}
-	return fmt.Errorf("window: time %v is out of range: want %v to %v", t, MinTime, MaxTime)
 }

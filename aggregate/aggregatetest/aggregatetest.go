@@ -1,5 +1,6 @@
 // Package aggregatetest checks that an aggregator keeps the contract of
-// [aggregate.Aggregator] and, if it has Merge, of [aggregate.Mergeable].
+// [aggregate.Aggregator], and of each optional method that it has: those of
+// [aggregate.Mergeable], [aggregate.Retractable] and [aggregate.FixedSizer].
 package aggregatetest
 
 import (
@@ -36,8 +37,10 @@ var roughly = cmp.Options{
 }
 
 // CheckFunc is [Check] with your own test of whether two results are equal.
-func CheckFunc[In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out], values []In, equal func(a, b Out) bool) error {
-	if err := fold.Check[In, Acc, Out](agg); err != nil {
+func CheckFunc[In, Acc, Out any](
+	agg aggregate.Aggregator[In, Acc, Out], values []In, equal func(a, b Out) bool,
+) error {
+	if _, err := fold.Of[In, Acc, Out](agg); err != nil {
 		return fmt.Errorf("aggregatetest: %w", err)
 	}
 	if len(values) < MinValues {
@@ -46,9 +49,10 @@ func CheckFunc[In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out], values 
 	if equal == nil {
 		return errors.New("aggregatetest: equal is nil")
 	}
-	s := &subject[In, Acc, Out]{Aggregator: agg, values: values, equal: equal}
-	s.Merger, _ = agg.(fold.Merger[Acc])
-	var broken []error
+	s := &subject[In, Acc, Out]{agg: agg, values: values, equal: equal}
+	s.merger, _ = agg.(aggregate.Mergeable[In, Acc, Out])
+	s.retracter, _ = agg.(aggregate.Retractable[In, Acc, Out])
+	broken := s.ignoredMethods()
 	for _, r := range s.rules() {
 		if err := s.atEachCut(r.check); err != nil {
 			broken = append(broken, fmt.Errorf("%s: %w", r.name, err))
@@ -57,9 +61,11 @@ func CheckFunc[In, Acc, Out any](agg aggregate.Aggregator[In, Acc, Out], values 
 	return errors.Join(broken...)
 }
 
+// subject is an aggregator under test.
 type subject[In, Acc, Out any] struct {
-	aggregate.Aggregator[In, Acc, Out]
-	fold.Merger[Acc] // nil if it has no Merge
+	agg       aggregate.Aggregator[In, Acc, Out]
+	merger    aggregate.Mergeable[In, Acc, Out]   // nil if it has no Merge
+	retracter aggregate.Retractable[In, Acc, Out] // nil if it has no Retract
 
 	values []In
 	equal  func(a, b Out) bool
@@ -85,20 +91,21 @@ func (s *subject[In, Acc, Out]) of(runs ...[]In) *Acc {
 	return s.refill(new(Acc), runs...)
 }
 
+// refill is of for an accumulator that may have been used.
 func (s *subject[In, Acc, Out]) refill(acc *Acc, runs ...[]In) *Acc {
-	s.Init(acc)
+	s.agg.Init(acc)
 	return s.extend(acc, runs...)
 }
 
 func (s *subject[In, Acc, Out]) extend(acc *Acc, runs ...[]In) *Acc {
 	for _, run := range runs {
-		s.Add(acc, slices.Clone(run))
+		s.agg.Add(acc, slices.Clone(run))
 	}
 	return acc
 }
 
 func (s *subject[In, Acc, Out]) merged(acc, later *Acc) *Acc {
-	s.Merge(acc, later)
+	s.merger.Merge(acc, later)
 	return acc
 }
 
@@ -109,7 +116,7 @@ func (s *subject[In, Acc, Out]) holds(what string, acc *Acc, runs ...[]In) error
 	if len(all) == 0 {
 		return nil
 	}
-	return s.compare(what, s.Result(acc), s.Result(s.of(all)))
+	return s.compare(what, s.agg.Result(acc), s.agg.Result(s.of(all)))
 }
 
 func (s *subject[In, Acc, Out]) compare(what string, got, want Out) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+// A rule is checked on the values cut into three runs. Its name says what breaks it.
 type rule[In any] struct {
 	name  string
 	check func(a, b, c []In) error
@@ -22,15 +23,15 @@ func (s *subject[In, Acc, Out]) rules() []rule[In] {
 		{"Result changes the accumulator", s.resultChangesNothing},
 		{"Result shares memory with the accumulator", s.resultIsTheCallers},
 	}
-	if s.Merger == nil {
-		return rules
+	if s.merger != nil {
+		rules = append(rules,
+			rule[In]{"Merge differs from Add", s.mergeActsAsAdd},
+			rule[In]{"Merge is not associative", s.mergeIsAssociative},
+			rule[In]{"Merge changes later", s.mergeLeavesLater},
+			rule[In]{"Merge keeps later", s.mergeForgetsLater},
+		)
 	}
-	return append(rules,
-		rule[In]{"Merge differs from Add", s.mergeActsAsAdd},
-		rule[In]{"Merge is not associative", s.mergeIsAssociative},
-		rule[In]{"Merge changes later", s.mergeLeavesLater},
-		rule[In]{"Merge keeps later", s.mergeForgetsLater},
-	)
+	return append(rules, s.slidingRules()...)
 }
 
 func (s *subject[In, Acc, Out]) addsInAnyRuns(a, b, c []In) error {
@@ -43,7 +44,8 @@ func (s *subject[In, Acc, Out]) addsInAnyRuns(a, b, c []In) error {
 
 func (s *subject[In, Acc, Out]) addLeavesItsSlice(a, b, _ []In) error {
 	acc, lent := s.of(a), slices.Clone(b)
-	if s.Add(acc, lent); !cmp.Equal(lent, b, roughly) && cmp.Equal(b, b, roughly) {
+	s.agg.Add(acc, lent)
+	if !cmp.Equal(lent, b, roughly) && cmp.Equal(b, b, roughly) {
 		return errors.New("b is not as it was")
 	}
 	clear(lent)
@@ -66,7 +68,7 @@ func (s *subject[In, Acc, Out]) accumulatorsAreSeparate(a, b, c []In) error {
 func (s *subject[In, Acc, Out]) resultChangesNothing(a, b, c []In) error {
 	acc := s.of(a)
 	if len(a) > 0 {
-		s.Result(acc)
+		s.agg.Result(acc)
 	}
 	return stdcmp.Or(
 		s.holds("a second Result of a", acc, a),
@@ -79,9 +81,9 @@ func (s *subject[In, Acc, Out]) resultIsTheCallers(a, b, c []In) error {
 		return nil
 	}
 	acc := s.of(a)
-	kept := s.Result(acc)
-	s.Result(s.refill(acc, c, b, a))
-	return s.compare("the result of a, after its accumulator is reused,", kept, s.Result(s.of(a)))
+	kept := s.agg.Result(acc)
+	s.agg.Result(s.refill(acc, c, b, a))
+	return s.compare("the result of a, after its accumulator is reused,", kept, s.agg.Result(s.of(a)))
 }
 
 func (s *subject[In, Acc, Out]) mergeActsAsAdd(a, b, c []In) error {
@@ -95,12 +97,12 @@ func (s *subject[In, Acc, Out]) mergeActsAsAdd(a, b, c []In) error {
 func (s *subject[In, Acc, Out]) mergeIsAssociative(a, b, c []In) error {
 	left := s.merged(s.merged(s.of(a), s.of(b)), s.of(c))
 	right := s.merged(s.of(a), s.merged(s.of(b), s.of(c)))
-	return s.compare("beside (a+b)+c, a+(b+c)", s.Result(right), s.Result(left))
+	return s.compare("beside (a+b)+c, a+(b+c)", s.agg.Result(right), s.agg.Result(left))
 }
 
 func (s *subject[In, Acc, Out]) mergeLeavesLater(a, b, _ []In) error {
 	later := s.of(b)
-	s.Merge(s.of(a), later)
+	s.merger.Merge(s.of(a), later)
 	return s.holds("b after a+b", later, b)
 }
 
@@ -112,7 +114,7 @@ func (s *subject[In, Acc, Out]) mergeForgetsLater(a, b, c []In) error {
 		later := s.of(b)
 		acc := s.merged(s.of(a), later)
 		reuse(later, c, a)
-		return s.compare("a+b, after b's accumulator is reused,", s.Result(acc), s.Result(s.merged(s.of(a), s.of(b))))
+		return s.compare("a+b, after b's accumulator is reused,", s.agg.Result(acc), s.agg.Result(s.merged(s.of(a), s.of(b))))
 	}
 	return stdcmp.Or(after(s.extend), after(s.refill))
 }

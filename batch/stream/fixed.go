@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"reflect"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -78,18 +79,18 @@ func (f *FixedSource[T]) Resume(_ context.Context, position []byte) error {
 
 func (f *FixedSource[T]) fingerprint() uint64 {
 	if f.digest == 0 {
-		f.digest = fingerprint(raw.SliceOf(f.values), newValueEncoder[T]())
+		f.digest = fingerprint(raw.SliceOf(f.values), reflect.TypeFor[T]())
 	}
 	return f.digest
 }
 
-// fingerprint hashes the number of values and, unless encode is nil, the values themselves.
-func fingerprint(values raw.Slice, encode encoder) uint64 {
+// fingerprint hashes the number of values and, if their type can be stored, the values themselves.
+func fingerprint(values raw.Slice, t reflect.Type) uint64 {
 	var w snapshot.Writer
 	w.Len(values.Len)
-	if encode != nil {
+	if codec, err := snapshot.NewCodec(t, "value"); err == nil {
 		for i := range values.Len {
-			encode(&w, values.At(i))
+			codec.Write(&w, values.At(i))
 		}
 	}
 	return xxhash.Sum64(w.Buf)

@@ -99,15 +99,15 @@ func (s *stampStage) process(in *batch) error {
 	}
 
 	var p progress.Progress
-	p.Begin(&s.policy, s.run.clock, window.MinTime, s.watermark)
+	p.Begin(&s.policy, s.run.clock, int64(window.MinTime), int64(s.watermark))
 	if in.values.Len > 0 {
-		p.Walk(out.watermarks, out.times)
+		p.Walk(raw.Int64s(out.watermarks), raw.Int64s(out.times))
 		s.silentSince = 0
 	} else if s.quiet > 0 && s.run.silentAt != minTime && s.watermark != minTime {
 		s.advanceInSilence(&p, s.run.silentAt)
 	}
-	s.watermark = p.Mark
-	out.watermark = p.Mark
+	s.watermark = window.Time(p.Watermark)
+	out.watermark = s.watermark
 	return s.next(out)
 }
 
@@ -121,7 +121,7 @@ func (s *stampStage) advanceInSilence(p *progress.Progress, now window.Time) {
 	if silence := now.Sub(s.silentSince); silence >= s.quiet {
 		// Step takes a timestamp, from which it subtracts the lag again.
 		timestamp := s.silenceWatermark.Add(s.policy.Lag + silence)
-		p.Step(min(timestamp, window.MaxTime))
+		p.Step(int64(min(timestamp, window.MaxTime)))
 	}
 }
 

@@ -2,7 +2,9 @@ package stream
 
 import (
 	"github.com/sash/sash/aggregate"
+	"github.com/sash/sash/internal/engine"
 	"github.com/sash/sash/internal/raw"
+	"github.com/sash/sash/internal/snapshot"
 	"github.com/sash/sash/window"
 )
 
@@ -34,42 +36,44 @@ func Window[K comparable, In, Acc, Out any](
 		return Stream[window.Result[K, Out]]{}
 	}
 	events, hook := input.input()
-	bind := func(w *windowStage) (engine, column, error) {
-		onLate := hook
-		if onLate == nil {
-			onLate = func(e window.Event[K, In]) { w.logFirstLate(e.Time) }
-		}
+	bind := func(w *windowStage) error {
 		results := &typedColumn[window.Result[K, Out]]{}
-		emit := func(r window.Result[K, Out]) {
+		w.results = results
+		w.onLate = engine.Receiver(hook)
+		if hook == nil {
+			w.onLate = func(event raw.Pointer) { w.logFirstLate((*window.Event[K, In])(event).Time) }
+		}
+		w.emit = func(result raw.Pointer) {
+			r := (*window.Result[K, Out])(result)
 			if w.clockAligned && r.Start < w.run.started { // the window missed its first events
 				r.Partial = true
 			}
-			results.values = append(results.values, r)
+			results.values = append(results.values, *r)
 			if w.needs.times {
 				w.appendTime(r.End)
 			}
 			if w.needs.ids {
-				key := &results.values[len(results.values)-1].Key // &r.Key would move r to the heap
-				w.appendID(raw.Pointer(key), r.Start, r.End)
+				w.appendID(raw.Pointer(&r.Key), r.Start, r.End)
 			}
 			if len(results.values) == maxBatch {
 				w.flush()
 			}
 		}
-		e, err := newEngine(spec, agg, emit, onLate)
-		return e, results, err
+		var err error
+		w.config, err = engine.Configure[K, In, Acc, Out](spec, agg)
+		return err
 	}
-	return Stream[window.Result[K, Out]]{plan: planWindow(events, spec, bind, newKeyEncoder[K])}
+	return Stream[window.Result[K, Out]]{plan: planWindow(events, spec, bind)}
 }
 
-// A bindFunc makes the typed parts of a window stage: an engine, and the column to which
-// that appends its results.
-type bindFunc func(w *windowStage) (engine, column, error)
+// A bindFunc sets the parts of a window stage that depend on its types: its engine's
+// config, emit and late hook, and the column to which emit appends.
+type bindFunc func(w *windowStage) error
 
 // planWindow adds a window stage to an input that ends on the driver.
 //
 //go:noinline
-func planWindow(input plan, spec window.Spec, bind bindFunc, newKeyEncoder func() (encoder, error)) plan {
+func planWindow(input plan, spec window.Spec, bind bindFunc) plan {
 	build := func(r *run, wanted needs, next stage) (err error) {
 		w := &windowStage{
 			run:          r,
@@ -81,17 +85,17 @@ func planWindow(input plan, spec window.Spec, bind bindFunc, newKeyEncoder func(
 			watermark:    minTime,
 			newest:       window.MinTime,
 		}
-		w.engine, w.results, err = bind(w)
-		if err != nil {
+		if err := bind(w); err != nil {
 			return err
 		}
+		w.startEngine()
 		if r.options.Store != nil {
 			if err := w.engine.CanSnapshot(); err != nil {
 				return err
 			}
 		}
 		if wanted.ids {
-			w.encodeKey, err = newKeyEncoder()
+			w.keyCodec, err = snapshot.NewKeyCodec(w.config.Keys.Type.Go)
 			if err != nil {
 				return err
 			}

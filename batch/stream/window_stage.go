@@ -7,6 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/sash/sash/internal/engine"
 	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/internal/snapshot"
 	"github.com/sash/sash/window"
@@ -17,10 +18,14 @@ import (
 type windowStage struct {
 	run       *run
 	spec      window.Spec
-	engine    engine
+	engine    *engine.Engine
 	eventTime bool
 	needs     needs // those of the later stages
 	next      stage
+
+	// These make the engine.
+	config       engine.Config
+	emit, onLate func(raw.Pointer)
 
 	// clockAligned is set for duration windows in processing time. One of those may have
 	// begun before the job did, and is then Partial.
@@ -42,8 +47,14 @@ type windowStage struct {
 	idSeed    ID
 	salt      ID   // the salts of the stage's sources, combined
 	finishing bool // the input has ended, so that is what cuts any further result
-	encodeKey encoder
-	keyBytes  snapshot.Writer // the buffer for encodeKey
+	keyCodec  *snapshot.Codec
+	keyBytes  snapshot.Writer // the buffer for keyCodec
+}
+
+// startEngine gives the stage an empty engine.
+func (w *windowStage) startEngine() {
+	w.engine = engine.New(w.config, w.emit)
+	w.engine.OnLate(w.onLate)
 }
 
 // cutsByCount reports whether the number of events can end a window.
@@ -55,11 +66,12 @@ func (w *windowStage) process(in *batch) error {
 	if err := w.add(in); err != nil {
 		return fmt.Errorf("stream: %w", err)
 	}
-	w.engine.Advance(in.watermark)
+	w.engine.Advance(int64(in.watermark))
 	if in.last {
 		w.events++ // so that the results of the end do not share IDs with those of the last event
 		w.finishing = true
-		w.engine.Finish()
+		w.engine.Close()
+		w.startEngine() // a checkpoint can hold an empty engine, but not a closed one
 	}
 	w.watermark = in.watermark
 	w.out.last = in.last
@@ -80,7 +92,7 @@ func (w *windowStage) add(in *batch) error {
 		return w.addEach(keys, in)
 	}
 	w.events += uint64(in.values.Len)
-	return w.engine.AddBatch(keys, in.values, in.times, in.watermarks)
+	return w.engine.AddBatch(keys, in.values, raw.Int64s(in.times), raw.Int64s(in.watermarks))
 }
 
 // resultsDependOnEvent reports whether a result's time or ID needs w.newest or w.events
@@ -101,12 +113,12 @@ func (w *windowStage) resultsDependOnEvent() bool {
 func (w *windowStage) addEach(keys raw.Slice, in *batch) error {
 	for i := range in.values.Len {
 		if len(in.watermarks) > 0 {
-			w.engine.Advance(in.watermarks[i])
+			w.engine.Advance(int64(in.watermarks[i]))
 		}
 		t := in.time(i)
 		w.newest = max(w.newest, t)
 		w.events++
-		if err := w.engine.Add(keys.At(i), in.values.At(i), t); err != nil {
+		if err := w.engine.Add(keys.At(i), int64(t), in.values.At(i)); err != nil {
 			return err
 		}
 	}
@@ -120,7 +132,7 @@ func (w *windowStage) appendTime(end window.Time) {
 	case window.KindCount:
 		t = w.newest
 	case window.KindCountOrDuration:
-		if end > w.engine.Watermark() { // the window was cut before its time
+		if end > window.Time(w.engine.Watermark()) { // the window was cut before its time
 			t = w.newest
 		}
 	}
@@ -132,7 +144,7 @@ func (w *windowStage) appendTime(end window.Time) {
 // what goes into one must not change.
 func (w *windowStage) appendID(key raw.Pointer, start, end window.Time) {
 	w.keyBytes.Buf = w.keyBytes.Buf[:0]
-	w.encodeKey(&w.keyBytes, key)
+	w.keyCodec.Write(&w.keyBytes, key)
 	id := w.idSeed.derive(xxhash.Sum64(w.keyBytes.Buf))
 	id = id.derive(uint64(start))
 	id = id.derive(uint64(end))
@@ -167,14 +179,14 @@ func (w *windowStage) flush() {
 // logFirstLate stands in for the hook of a topology that has set none.
 func (w *windowStage) logFirstLate(t window.Time) {
 	slog.Warn("sash: an event came too late for its windows; OnLate receives all such events",
-		"window", w.spec, "time", t, "watermark", w.engine.Watermark())
-	w.engine.IgnoreLate()
+		"window", w.spec, "time", t, "watermark", window.Time(w.engine.Watermark()))
+	w.engine.OnLate(nil)
 }
 
 // deadline returns when the next window may fire. In event time the clock fires none.
 func (w *windowStage) deadline() window.Time {
 	if due, ok := w.engine.Due(); ok && !w.eventTime {
-		return due
+		return window.Time(due)
 	}
 	return maxTime
 }

@@ -3,80 +3,77 @@
 package combine
 
 import (
-	"reflect"
-
 	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/keytable"
-	"github.com/sash/sash/internal/pane"
+	"github.com/sash/sash/internal/raw"
+	"github.com/sash/sash/internal/slab"
 )
 
 // A Table holds a value for each key. It is for one goroutine at a time.
-type Table[K comparable, V any] interface {
-	Add(keys []K, values []V)
-	Len() int
-	// Drain empties the table, and appends what it held.
-	Drain(keys []K, values []V) ([]K, []V)
+type Table struct {
+	ops   *fold.Ops
+	keys  *keytable.Keys
+	table *keytable.Table // made by the first Add, since most tables see none
+	rows  []raw.Pointer   // scratch
+
+	drainedKeys, drainedValues raw.List
 }
 
-// reducer is an aggregator that takes values in any order, and whose result of
-// some of them may be added in their place. Only a built-in can be a LaneSource.
-type reducer[V, Acc any] interface {
-	fold.Aggregator[V, Acc, V]
-	pane.LaneSource[V, V]
-	Reduces()
-}
-
-// New returns an empty table, or nil if agg's values cannot be combined.
-func New[K comparable, In, Acc, Out any](agg fold.Aggregator[In, Acc, Out]) Table[K, In] {
-	rounds := reflect.TypeFor[In]().Kind() == reflect.Float32 // its accumulator is wider than its result
-	if r, ok := agg.(reducer[In, Acc]); ok && !rounds {
-		return &table[K, In, Acc]{ops: fold.New[In, Acc, In](r)}
+// New returns an empty table, or nil if the aggregator's values cannot be combined.
+func New(keys *keytable.Keys, aggregator fold.Aggregator) *Table {
+	ops := aggregator.NewOps()
+	if !ops.ResultIsValue {
+		return nil
 	}
-	return nil
+	return &Table{ops: ops, keys: keys}
 }
 
-type table[K comparable, V, Acc any] struct {
-	ops   *fold.Ops[V, Acc, V]
-	accs  *keytable.Table[K, Acc] // made by the first Add, since most tables see none
-	ids   []uint32                // of its entries
-	found []*keytable.Entry[K, Acc]
-}
-
-func (t *table[K, V, Acc]) Add(keys []K, values []V) {
-	if t.accs == nil {
-		t.accs, t.found = keytable.New[K, Acc](), make([]*keytable.Entry[K, Acc], keytable.MaxBatch)
+// Add folds each value into that of its key.
+func (t *Table) Add(keys, values raw.Slice) {
+	if t.table == nil {
+		t.table = keytable.New(t.keys, t.ops.Acc, new(slab.Group))
+		t.rows = make([]raw.Pointer, keytable.MaxBatch)
 	}
-	for len(keys) > 0 {
-		n := min(len(keys), keytable.MaxBatch)
-		if !t.accs.FindAll(t.found[:n], keys[:n]) {
-			t.insert(t.found[:n], keys[:n])
+	for i := 0; i < keys.Len; i += keytable.MaxBatch {
+		end := min(i+keytable.MaxBatch, keys.Len)
+		rows := t.rows[:end-i]
+		if !t.table.FindAll(rows, keys.Cut(i, end)) {
+			t.insertMissing(rows, keys.Cut(i, end))
 		}
-		t.ops.Scatter(keytable.Values(t.found[:n]), values[:n])
-		keys, values = keys[n:], values[n:]
+		t.ops.Scatter(rows, values.Cut(i, end))
 	}
 }
 
-func (t *table[K, V, Acc]) insert(found []*keytable.Entry[K, Acc], keys []K) {
-	for i, key := range keys {
-		if found[i] != nil {
-			continue
+func (t *Table) insertMissing(rows []raw.Pointer, keys raw.Slice) {
+	for i := range rows {
+		if rows[i] == nil {
+			rows[i] = t.table.FindAgain(keys.At(i), i) // an earlier event may have brought the key
 		}
-		if found[i] = t.accs.Find(key); found[i] == nil { // an earlier event may have brought it
-			found[i] = t.accs.Insert(key)
-			t.ids = append(t.ids, found[i].ID())
-			t.ops.Reset(&found[i].Value)
+		if rows[i] == nil {
+			rows[i], _ = t.table.Insert(keys.At(i))
+			t.ops.Init(rows[i])
 		}
 	}
 }
 
-func (t *table[K, V, Acc]) Len() int { return len(t.ids) }
-
-func (t *table[K, V, Acc]) Drain(keys []K, values []V) ([]K, []V) {
-	for _, id := range t.ids {
-		e := t.accs.At(id)
-		keys, values = append(keys, e.Key), append(values, t.ops.Result(&e.Value))
-		t.accs.Delete(e)
+// Len returns the number of keys.
+func (t *Table) Len() int {
+	if t.table == nil {
+		return 0
 	}
-	t.ids = t.ids[:0]
-	return keys, values
+	return t.table.Len()
+}
+
+// Drain empties a table that has had an Add, and returns each key with its one value.
+// They are good until the next Drain.
+func (t *Table) Drain() (keys, values raw.Slice) {
+	t.drainedKeys.Reset(t.keys.Type)
+	t.drainedValues.Reset(t.ops.In)
+	for id := t.table.Next(0); id != 0; id = t.table.Next(id) {
+		row := t.table.At(id)
+		t.keys.Type.Copy(t.drainedKeys.Extend(t.keys.Type, 1).Data, t.table.Key(row))
+		t.ops.Result(t.drainedValues.Extend(t.ops.In, 1).Data, row)
+		t.table.Delete(id)
+	}
+	return t.drainedKeys.Slice(t.keys.Type), t.drainedValues.Slice(t.ops.In)
 }

@@ -9,13 +9,18 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/internal/combine"
+	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/keytable"
+	"github.com/sash/sash/internal/raw"
 )
 
 // combines checks that a result is the same if all values but the last go through
 // a table. It reports whether there is one for agg.
 func combines[In, Acc, Out any](t *testing.T, agg aggregate.Aggregator[In, Acc, Out], values ...In) bool {
 	t.Helper()
-	table := combine.New[int, In, Acc, Out](agg)
+	untyped, err := fold.Of[In, Acc, Out](agg)
+	require.NoError(t, err)
+	table := combine.New(keytable.KeysOf[int](), untyped)
 	if table == nil {
 		return false
 	}
@@ -26,9 +31,9 @@ func combines[In, Acc, Out any](t *testing.T, agg aggregate.Aggregator[In, Acc, 
 		return agg.Result(&acc)
 	}
 	last := len(values) - 1
-	table.Add(make([]int, last), values[:last])
-	_, combined := table.Drain(nil, nil)
-	require.Equal(t, result(values), result(append(combined, values[last])))
+	table.Add(raw.SliceOf(make([]int, last)), raw.SliceOf(values[:last]))
+	_, combined := table.Drain()
+	require.Equal(t, result(values), result(append(raw.Values[In](combined), values[last])))
 	return true
 }
 
@@ -45,13 +50,12 @@ func TestSumOfFloat32IsRoundedOnlyOnce(t *testing.T) {
 	require.False(t, combines(t, aggregate.Sum[float32](), 3e38, 3e38, -3e38))
 }
 
-// doubled embeds a built-in, and happens to have a method of the same name as its marker.
+// doubled embeds a built-in.
 type doubled struct {
 	aggregate.Mergeable[int, aggregate.Word, int]
 }
 
 func (d doubled) Result(acc *aggregate.Word) int { return 2 * d.Mergeable.Result(acc) }
-func (doubled) Reduces()                         {}
 
 func TestWrappersAreNotCombined(t *testing.T) {
 	sum := aggregate.Sum[int]()

@@ -1,68 +1,78 @@
 package fold
 
-// Bulk takes the steps of a count window over many panes in one call. Only
-// Suffix may be called on accumulators that hold pointers.
-type Bulk[In, Acc, Out any] interface {
-	// Panes sets dst[i*step] to the fold of values[i*stride:][:width], up to the end of dst.
-	Panes(dst []Acc, step int, values []In, width, stride int)
-	// Slide merges each pane into running, sets dst[i] to old[i] merged with that,
-	// and then stores the pane in ring[i]. All are as long as panes, and old is
-	// ring or starts one after it.
-	Slide(dst, old, ring, panes []Acc, running *Acc)
-	// Fold merges each pane into acc. There is at least one, and none is empty.
-	Fold(acc *Acc, panes []Acc)
-	// Suffix merges into each accumulator all those after it.
-	Suffix(accs []Acc)
-	// Results sets dst[i] to the result of accs[i*step].
-	Results(dst []Out, accs []Acc, step int)
+import "github.com/sash/sash/internal/raw"
+
+// Bulk is the steps of a window over many flat accumulators, each step in one call.
+// Slide and Suffix need Merge.
+type Bulk struct {
+	// Panes sets dst[i] to the accumulator of values[i*stride:][:width].
+	Panes func(dst, values raw.Slice, width, stride int)
+	// Slide takes n panes into two stacks. For each i in turn it merges panes[i]
+	// into rest, and into back unless that is nil; sets windows[i] to old[i] merged
+	// with rest; drops the pointers of old[i]; and copies panes[i] to ring[i].
+	// If old and ring overlap, ring does not start later.
+	Slide func(windows, old, ring, panes raw.Pointer, n int, rest, back raw.Pointer)
+	// Suffix merges into each accumulator all those after it, and then later, unless
+	// that is nil.
+	Suffix func(accs raw.Slice, later raw.Pointer)
+	// Results sets out[i] to the result of accs[i].
+	Results func(out, accs raw.Slice)
+
+	// These let a step be left out, because it would only copy.
+	ValueIsAcc  bool // a value has the bits of its own accumulator
+	AccIsResult bool // an accumulator has the bits of its result
+
+	// Refold is Panes with accumulators for values. It is nil unless vector kernels
+	// make it cheaper to fold a window of up to MaxRefold of them afresh than to slide.
+	Refold    func(dst, accs raw.Slice, width, stride int)
+	MaxRefold int
+
+	// Adders is nil unless a value, an accumulator and a result are each one number.
+	Adders *Adders
 }
 
-// A Stepper slides a window of pointer-free accumulators by one value, in one call.
-type Stepper[In, Acc, Out any] interface {
-	// Step merges the value into each of folds, sets out to the result of old merged
-	// with the first of those, and then sets slot, which may be old, to the value alone.
-	Step(out *Out, old, slot *Acc, folds []Acc, value In)
+// Loops returns the aggregator's Bulk, or else one made of its plain operations.
+func (o *Ops) Loops() *Bulk {
+	if o.Bulk != nil {
+		return o.Bulk
+	}
+	return &Bulk{Panes: o.eachPane, Slide: o.slideEach, Suffix: o.eachSuffix, Results: o.eachResult}
 }
 
-// stepwise is the Bulk of an aggregator that has none. It works in passes, since
-// a copy has to wait for the stores of a call that has just returned.
-type stepwise[In, Acc, Out any] struct{ ops *Ops[In, Acc, Out] }
-
-func (s stepwise[In, Acc, Out]) Panes(dst []Acc, step int, values []In, width, stride int) {
-	agg := s.ops.Aggregator
-	for i, at := 0, 0; i < len(dst); i, at = i+step, at+stride {
-		dst[i] = s.ops.empty
-		agg.Add(&dst[i], values[at:at+width:at+width])
+func (o *Ops) eachPane(dst, values raw.Slice, width, stride int) {
+	for i := range dst.Len {
+		o.Init(dst.At(i))
+		o.Add(dst.At(i), values.Cut(i*stride, i*stride+width))
 	}
 }
 
-func (s stepwise[In, Acc, Out]) Slide(dst, old, ring, panes []Acc, running *Acc) {
-	merger := s.ops.Merger
-	copy(dst, old)
-	copy(ring, panes)
-	for i := range panes {
-		merger.Merge(running, &panes[i])
-		merger.Merge(&dst[i], running)
+// slideEach copies first and merges afterwards, since a copy has to wait for the
+// stores of a call that has just returned.
+func (o *Ops) slideEach(windows, old, ring, panes raw.Pointer, n int, rest, back raw.Pointer) {
+	results, added := o.Acc.Many(windows, n), o.Acc.Many(panes, n)
+	o.Acc.CopyAll(results, o.Acc.Many(old, n))
+	o.Acc.Forget(o.Acc.Many(old, n))
+	o.Acc.CopyAll(o.Acc.Many(ring, n), added)
+	for i := range n {
+		o.Merge(rest, added.At(i))
+		o.Merge(results.At(i), rest)
+		if back != nil {
+			o.Merge(back, added.At(i))
+		}
 	}
 }
 
-func (s stepwise[In, Acc, Out]) Fold(acc *Acc, panes []Acc) {
-	merger := s.ops.Merger
-	for i := range panes {
-		merger.Merge(acc, &panes[i])
+func (o *Ops) eachSuffix(accs raw.Slice, later raw.Pointer) {
+	for i := accs.Len - 1; i >= 0; i-- {
+		if later != nil {
+			o.Merge(accs.At(i), later)
+		}
+		later = accs.At(i)
 	}
 }
 
-func (s stepwise[In, Acc, Out]) Suffix(accs []Acc) {
-	merger := s.ops.Merger
-	for i := len(accs) - 2; i >= 0; i-- {
-		merger.Merge(&accs[i], &accs[i+1])
-	}
-}
-
-func (s stepwise[In, Acc, Out]) Results(dst []Out, accs []Acc, step int) {
-	agg := s.ops.Aggregator
-	for i := range dst {
-		dst[i] = agg.Result(&accs[i*step])
+func (o *Ops) eachResult(out, accs raw.Slice) {
+	for i := range out.Len {
+		o.Result(out.At(i), accs.At(i))
 	}
 }

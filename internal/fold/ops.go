@@ -1,175 +1,96 @@
-// Package fold adapts an aggregator to what the window engines call.
+// Package fold is an aggregator as the engines see it: without its types, and with
+// its optional methods looked up.
 package fold
 
-import (
-	"errors"
-	"fmt"
-	"reflect"
-)
+import "github.com/sash/sash/internal/raw"
 
-// Aggregator is aggregate.Aggregator, which this package cannot import.
-type Aggregator[In, Acc, Out any] interface {
-	Init(acc *Acc)
-	Add(acc *Acc, values []In)
-	Result(acc *Acc) Out
+// Aggregator is an aggregator that has passed its checks. Any goroutine may use it.
+type Aggregator struct {
+	// Name is what snapshots know it by.
+	Name string
+	// NewOps returns its operations, for one goroutine.
+	NewOps func() *Ops
 }
 
-// Merger is the optional fourth step of an Aggregator.
-type Merger[Acc any] interface {
-	Merge(acc, later *Acc)
+// Builtin is an aggregator of package aggregate that brings its own operations.
+// No other type can be one, since it would have to name this package.
+type Builtin interface {
+	// Untyped returns the aggregator, or what is wrong with its parameters.
+	Untyped() (Aggregator, error)
 }
 
-// A Scatterer adds values[i] to accs[i], in order, for a whole batch in one
-// call. The same accumulator may stand in accs more than once.
-type Scatterer[In, Acc any] interface {
-	Scatter(accs []*Acc, values []In)
+// Types are the types of an aggregator's values, accumulators and results.
+type Types struct{ In, Acc, Out *raw.Type }
+
+// TypesOf returns the Types of an aggregator.
+func TypesOf[In, Acc, Out any]() Types {
+	return Types{raw.TypeFor[In](), raw.TypeFor[Acc](), raw.TypeFor[Out]()}
 }
 
-// A Gatherer merges each of later into acc, in order, in one call.
-type Gatherer[Acc any] interface {
-	Gather(acc *Acc, later []*Acc)
+// Ops is the operations of an aggregator. Those with the names of its methods act
+// as the methods do. Slices of values have no gaps; other slices may.
+type Ops struct {
+	Types
+
+	Init func(acc raw.Pointer)
+	Add  func(acc raw.Pointer, values raw.Slice)
+	// Scatter adds values[i] to accs[i], in order. An accumulator may stand in accs
+	// more than once.
+	Scatter func(accs []raw.Pointer, values raw.Slice)
+	// Result sets the result in place. Go copies a struct of over four words on its
+	// way out of each call, and each copy waits for the stores before it.
+	Result func(out, acc raw.Pointer)
+
+	Merge   func(acc, later raw.Pointer) // nil if the aggregator has none
+	Retract func(acc, part raw.Pointer)  // nil if the aggregator has none
+
+	// Flat says that an accumulator is a plain value: its size is fixed, and
+	// assignment copies it.
+	Flat bool
+	// HoldsValues says that an accumulator is as large as all its values.
+	HoldsValues bool
+	// ResultIsValue says that the order of values does not matter, and that the result of
+	// some of them may be added in their place.
+	ResultIsValue bool
+	// HasScratch says that Add and Result use memory of the Ops, so that only one
+	// goroutine may call them. Scatter and Bulk always may.
+	HasScratch bool
+
+	// Bulk is nil unless the aggregator has quicker loops than [Ops.Loops] makes.
+	Bulk *Bulk
+	// Parts is nil unless the aggregator is several side by side.
+	Parts []Part
+	// Uncounted is nil unless the accumulator holds a count of its values.
+	Uncounted *Uncounted
 }
 
-// A ResultWriter sets a result in place. Go copies a struct of over four words on
-// its way out of each call, and each copy waits for the stores before it.
-type ResultWriter[Acc, Out any] interface {
-	WriteResult(out *Out, acc *Acc)
+// Part is one of the aggregators that make up another. It has no parts itself.
+type Part struct {
+	*Ops
+	AccOffset, OutOffset uintptr // of its accumulator and result, in those of the whole
 }
 
-// A Forker returns a twin of itself for the use of one goroutine, which may
-// therefore own scratch space. The twin has Merge if the original does.
-type Forker[In, Acc, Out any] interface {
-	Fork() Aggregator[In, Acc, Out]
-}
-
-// Ops is an aggregator with its optional methods looked up. It belongs to one
-// goroutine.
-type Ops[In, Acc, Out any] struct {
-	Aggregator[In, Acc, Out]
-	Merger[Acc]        // nil if the aggregator has no Merge
-	Retracter[In, Acc] // good only if Traits.Retracts
-	Traits             Traits
-	Bulk               Bulk[In, Acc, Out]
-
-	scatterer Scatterer[In, Acc]
-	gatherer  Gatherer[Acc]
-	writer    ResultWriter[Acc, Out]
-	flat      bool // Acc holds no pointer, so assignment can stand in for calls
-	empty     Acc  // initialised, and copied only if flat
-}
-
-// Check refuses a nil or faulty aggregator, and one with a Merge that engines cannot call.
-func Check[In, Acc, Out any](agg Aggregator[In, Acc, Out]) error {
-	if agg == nil {
-		return errors.New("aggregator is nil")
+// Split returns the aggregator's parts, or the aggregator as its only one.
+func (o *Ops) Split() []Part {
+	if o.Parts != nil {
+		return o.Parts
 	}
-	if err := TraitsOf(agg).Fault; err != nil {
-		return err
-	}
-	if _, ok := agg.(Merger[Acc]); ok {
-		return nil
-	}
-	t := reflect.TypeOf(agg)
-	if m, ok := t.MethodByName("Merge"); ok {
-		return fmt.Errorf("aggregator %v: Merge is %v, want Merge(acc, later *%v)", t, m.Type, reflect.TypeFor[Acc]())
-	}
-	if _, ok := reflect.PointerTo(t).MethodByName("Merge"); ok {
-		return fmt.Errorf("aggregator %v: Merge has a pointer receiver, so pass a *%v", t, t)
-	}
-	return nil
+	return []Part{{Ops: o}}
 }
 
-// New returns the operations of agg, which has passed Check.
-func New[In, Acc, Out any](agg Aggregator[In, Acc, Out]) *Ops[In, Acc, Out] {
-	if f, ok := agg.(Forker[In, Acc, Out]); ok {
-		agg = f.Fork()
-	}
-	return Shared(agg)
+// Uncounted is the form that Count and Mean take in a count window. Its bounds say
+// how many values it holds, so no accumulator has to. That leaves nothing of Count,
+// and of Mean a sum, for which there are vector kernels.
+type Uncounted struct {
+	*Ops
+	AccOffset uintptr // of what is left, in the whole accumulator
+	// Finish turns the results of Ops into the aggregator's own.
+	Finish func(results raw.Slice, sizes Sizes)
 }
 
-// Shared is New without the fork, so any goroutine may use what it returns.
-func Shared[In, Acc, Out any](agg Aggregator[In, Acc, Out]) *Ops[In, Acc, Out] {
-	o := &Ops[In, Acc, Out]{Aggregator: agg, Traits: TraitsOf(agg), flat: PointerFree[Acc]()}
-	o.Retracter, _ = agg.(Retracter[In, Acc])
-	o.Merger, _ = agg.(Merger[Acc])
-	o.scatterer, _ = agg.(Scatterer[In, Acc])
-	o.writer, _ = agg.(ResultWriter[Acc, Out])
-	o.gatherer, _ = agg.(Gatherer[Acc])
-	if o.Bulk, _ = agg.(Bulk[In, Acc, Out]); o.Bulk == nil {
-		o.Bulk = stepwise[In, Acc, Out]{o}
-	}
-	agg.Init(&o.empty)
-	return o
-}
+// Sizes is the numbers of values in a run of count windows: First, First+Step and
+// so on, but none above Limit.
+type Sizes struct{ First, Step, Limit int64 }
 
-// Reset empties acc.
-func (o *Ops[In, Acc, Out]) Reset(acc *Acc) {
-	if o.flat {
-		*acc = o.empty
-	} else {
-		o.Init(acc)
-	}
-}
-
-// Release drops the pointers of an accumulator that falls out of use.
-func (o *Ops[In, Acc, Out]) Release(acc *Acc) {
-	if !o.flat {
-		o.Init(acc)
-	}
-}
-
-// Set makes acc equal to from.
-func (o *Ops[In, Acc, Out]) Set(acc, from *Acc) {
-	if o.flat {
-		*acc = *from
-	} else {
-		o.rebuild(acc, from)
-	}
-}
-
-func (o *Ops[In, Acc, Out]) rebuild(acc, from *Acc) {
-	o.Init(acc)
-	o.Merge(acc, from)
-}
-
-// WriteResult sets out to the result of acc.
-func (o *Ops[In, Acc, Out]) WriteResult(out *Out, acc *Acc) {
-	if o.writer != nil {
-		o.writer.WriteResult(out, acc)
-	} else {
-		*out = o.Result(acc)
-	}
-}
-
-// Movable reports whether Set works.
-func (o *Ops[In, Acc, Out]) Movable() bool { return o.flat || o.Merger != nil }
-
-// Scatter adds values[i] to accs[i], in order.
-func (o *Ops[In, Acc, Out]) Scatter(accs []*Acc, values []In) {
-	if o.scatterer != nil {
-		o.scatterer.Scatter(accs, values)
-		return
-	}
-	for i, acc := range accs {
-		o.Add(acc, values[i:i+1:i+1])
-	}
-}
-
-// Gather merges each of later into acc, in order. It needs Merge.
-func (o *Ops[In, Acc, Out]) Gather(acc *Acc, later []*Acc) {
-	if o.gatherer != nil {
-		o.gatherer.Gather(acc, later)
-		return
-	}
-	for _, l := range later {
-		o.Merge(acc, l)
-	}
-}
-
-// Name returns what snapshots know an aggregator by: its String, or else its type.
-func Name[In, Acc, Out any](agg Aggregator[In, Acc, Out]) string {
-	if named, ok := agg.(fmt.Stringer); ok {
-		return named.String()
-	}
-	return fmt.Sprintf("%T", agg)
-}
+// At returns the number of values in window i.
+func (s Sizes) At(i int) int64 { return min(s.First+int64(i)*s.Step, s.Limit) }

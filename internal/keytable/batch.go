@@ -1,9 +1,8 @@
 package keytable
 
 import (
-	"unsafe"
-
 	"github.com/sash/sash/internal/kernel"
+	"github.com/sash/sash/internal/raw"
 )
 
 // MaxBatch is the most keys that one FindAll takes.
@@ -16,85 +15,79 @@ const cachedLen = 1 << 14
 type scratch struct {
 	hashes  [MaxBatch]uint64
 	ids     [MaxBatch]uint32
-	misses  [MaxBatch]uint8
-	targets [MaxBatch]unsafe.Pointer
+	wrong   [MaxBatch]uint8
+	targets [MaxBatch]raw.Pointer
 }
 
-// FindAll sets found[i] to the entry of keys[i], or to nil, and reports whether
-// it found them all.
+// FindAll sets rows[i] to the row of keys[i], or to nil, and reports whether it
+// found them all.
 //
-// It goes in short passes without calls or hard branches, and in a large table
-// each pass prefetches for the next, so that many cache misses are in flight.
-func (t *Table[K, V]) FindAll(found []*Entry[K, V], keys []K) (all bool) {
-	found, hashes, large := found[:len(keys)], t.hashes[:len(keys)], t.Large()
-	t.hasher.HashAll(hashes, keys)
-	if large {
-		t.prefetchHomes(t.targets[:], hashes)
+// It guesses each row from the index alone, compares the keys, and searches only
+// where a guess was wrong. Each pass is a short loop without hard branches, and in
+// a large table it prefetches for the next, so that many cache misses are in flight.
+func (t *Table) FindAll(rows []raw.Pointer, keys raw.Slice) (all bool) {
+	rows, hashes := rows[:keys.Len], t.hashes[:keys.Len]
+	t.keys.hashAll(hashes, keys)
+	if t.Large() {
+		t.index.prefetchHomes(t.targets[:], hashes)
 	}
-	if !kernel.Guess(untyped(found), hashes, t.layout()) {
-		t.guess(t.ids[:], hashes)
-		t.resolve(found, t.ids[:len(keys)])
-	}
-	if large {
-		t.prefetch(found)
+	t.guessAll(rows, hashes)
+	if t.Large() {
+		t.prefetch(rows)
 	}
 	all = true
-	for _, i := range t.misses[:wrongGuesses(&t.misses, found, keys)] {
-		found[i] = t.probe(keys[i], hashes[i])
-		all = all && found[i] != nil
+	for _, i := range t.keys.differing(t.wrong[:0], rows, t.keyOffset, t.noRow, keys) {
+		rows[i], _ = t.search(keys.At(int(i)), hashes[i])
+		all = all && rows[i] != nil
 	}
 	return all
 }
 
-func (t *Table[K, V]) layout() kernel.Table {
-	pages, shift := t.entries.Pages()
+// FindAgain returns the row of the i-th key of the last FindAll, or nil. It is for a
+// key that may have been inserted since.
+func (t *Table) FindAgain(key raw.Pointer, i int) raw.Pointer {
+	row, _ := t.search(key, t.hashes[i])
+	return row
+}
+
+// guessAll sets rows[i] to the likeliest row for hashes[i].
+func (t *Table) guessAll(rows []raw.Pointer, hashes []uint64) {
+	if !kernel.Guess(rows, hashes, t.layout()) {
+		t.index.guessAll(t.ids[:], hashes)
+		t.resolve(rows, t.ids[:len(hashes)])
+	}
+}
+
+// layout tells the assembly where the table's parts are.
+func (t *Table) layout() kernel.Table {
+	pages, shift := t.rows.Pages()
 	return kernel.Table{
-		Segments: unsafe.Pointer(&t.segments[0]), Pages: unsafe.Pointer(&pages[0]),
-		HashShift: uint64(t.shift), PageShift: uint64(shift), EntrySize: uint64(unsafe.Sizeof(*pages[0])),
+		Segments: raw.Pointer(&t.index.segments[0]), Pages: raw.Pointer(&pages[0]),
+		HashShift: uint64(t.index.shift), PageShift: uint64(shift), EntrySize: uint64(t.Row.Size),
 	}
 }
 
-func untyped[T any](pointers []*T) []unsafe.Pointer {
-	return unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(unsafe.SliceData(pointers))), len(pointers))
-}
-
-func (t *Table[K, V]) resolve(found []*Entry[K, V], ids []uint32) {
-	entries, found := t.entries, found[:len(ids)]
+// resolve sets rows[i] to the row with the id ids[i].
+func (t *Table) resolve(rows []raw.Pointer, ids []uint32) {
+	rows = rows[:len(ids)]
 	for i, id := range ids {
-		found[i] = entries.At(id)
+		rows[i] = t.rows.At(id)
 	}
 }
 
-func (t *Table[K, V]) prefetch(found []*Entry[K, V]) {
-	var e Entry[K, V]
-	kernel.Prefetch(untyped(found), unsafe.Sizeof(e)-1)
+// prefetch starts to load rows, and then the strings of their keys.
+func (t *Table) prefetch(rows []raw.Pointer) {
+	kernel.Prefetch(rows, t.Row.Size-1)
+	targets := t.targets[:len(rows)]
 	for _, offset := range t.text.offsets {
-		targets := t.targets[:len(found)]
-		for i, e := range found {
-			targets[i] = unsafe.Pointer(unsafe.StringData(*stringAt(&e.Key, offset)))
+		text := raw.Field[raw.Pointer](t.keyOffset + offset) // a string starts with its pointer
+		for i, row := range rows {
+			targets[i] = *text.Of(row)
 		}
 		kernel.Prefetch(targets, 0)
 	}
 }
 
-// wrongGuesses is kept apart so that its loop has the registers to itself.
-//
-//go:noinline
-func wrongGuesses[K comparable, V any](wrong *[MaxBatch]uint8, found []*Entry[K, V], keys []K) (n int) {
-	keys = keys[:len(found)]
-	for i := 0; i < len(found); i++ {
-		for i < len(found) && found[i].Key == keys[i] && found[i].id != 0 {
-			i++
-		}
-		if i < len(found) {
-			wrong[uint8(n)] = uint8(i)
-			n++
-		}
-	}
-	return n
-}
-
-// Values returns the entries as pointers to their values, without a copy.
-func Values[K comparable, V any](entries []*Entry[K, V]) []*V {
-	return unsafe.Slice((**V)(unsafe.Pointer(unsafe.SliceData(entries))), len(entries))
-}
+// DropScratch forgets the addresses that lookups have left behind, which would keep
+// pages alive that are given back.
+func (t *Table) DropScratch() { clear(t.targets[:]) }

@@ -8,14 +8,14 @@ import (
 
 // A count that stayed up would only make probes longer, so no other test would notice.
 func TestDeletionLeavesNoTraceInTheIndex(t *testing.T) {
-	table := New[int, int]()
+	table := newTyped[int]()
 	for key := range 100_000 {
-		table.Insert(key)
+		table.insert(key)
 	}
-	for e := range table.All() {
-		table.Delete(e)
+	for id := table.Next(0); id != 0; id = table.Next(id) {
+		table.Delete(id)
 	}
-	for _, s := range table.segments {
+	for _, s := range table.index.segments {
 		require.True(t, *s == segment{})
 	}
 }

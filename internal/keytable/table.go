@@ -1,152 +1,163 @@
-// Package keytable maps keys to entries that never move, and probes for a
-// batch of keys at a time so that their cache misses overlap.
+// Package keytable maps keys to rows, and looks up a batch of keys at a time so
+// that their cache misses overlap.
 //
-// Entries sit in a slab. The index over them is a directory of small segments,
-// chosen by the top bits of a seeded hash; a full segment splits alone, so
-// growth has no long pause. Neither part holds a pointer of its own.
+// A row holds a key and its owner's state, side by side. Rows sit in a slab, and
+// an index over them maps hashes to their ids. Neither holds a pointer of its own.
 package keytable
 
 import (
-	"iter"
 	"slices"
 
-	"github.com/sash/sash/internal/keyhash"
+	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/internal/slab"
 )
 
 // MaxLen is the most keys that a table holds. The caller enforces it.
 const MaxLen = 1 << 30
 
-// Entry is a key and its state.
-type Entry[K comparable, V any] struct {
-	Value V // first, so that a pointer to the entry is one to its value
-	Key   K
-	id    uint32 // its own index while live, else that of the next free entry
-	// Word is the owner's, and zero in a new entry. It stands here, not in
-	// Value, because it fills what would be padding.
-	Word uint32
-}
+// Table is a hash table for one goroutine. Its keys must have passed [Keys.Check].
+type Table struct {
+	index index
+	// oldIndex is nil unless the table is shrinking. Then it has the rows that
+	// Relocate has yet to move to index, which started afresh.
+	oldIndex *index
 
-// ID returns the entry's number: above 0, dense, and reused after Delete.
-func (e *Entry[K, V]) ID() uint32 { return e.id }
+	keys      Keys
+	Row       *raw.Type // the state, and then the key
+	keyOffset uintptr
+	rows      *slab.Slab
+	// noRow is row 0, which the index's empty slots name. It is never in use, but it
+	// can be read, so a guess needs no branch.
+	noRow  raw.Pointer
+	lastID uint32 // of the last row inserted
 
-// Table is a hash table for one goroutine. Keys must have passed keyhash's Check.
-type Table[K comparable, V any] struct {
-	index
-	hasher  keyhash.Hasher[K]
-	entries slab.Array[Entry[K, V]] // entry 0 is what empty slots name; it is never live
-	last    uint32                  // the highest id so far
-	free    uint32                  // the first free entry, or 0
-	len     int
-	text    textStore[K]
-	sweep   uint32 // the entry whose strings were last copied afresh
+	text      textStore
+	refreshed uint32 // the row whose strings were last copied afresh
 	scratch
 }
 
-// New returns an empty table.
-func New[K comparable, V any]() *Table[K, V] {
-	t := &Table[K, V]{index: newIndex(), hasher: keyhash.New[K](), text: newTextStore[K]()}
-	t.entries.Reach(1)
+// New returns an empty table. The address of a row is also that of its state.
+func New(keys *Keys, state *raw.Type, group *slab.Group) *Table {
+	row, offsets := raw.Struct(state, keys.Type)
+	t := &Table{
+		index: newIndex(), keys: *keys, Row: row, keyOffset: offsets[1],
+		rows: slab.New(row, group), text: newTextStore(keys.Type.Go),
+	}
+	t.rows.Free(t.rows.Take()) // which allocates the page of row 0
+	t.noRow = t.rows.At(0)
 	return t
 }
 
 // Len returns the number of keys.
-func (t *Table[K, V]) Len() int { return t.len }
+func (t *Table) Len() int { return t.rows.Len() }
 
 // Large reports whether the table is too large for the nearer caches.
-func (t *Table[K, V]) Large() bool { return t.len > cachedLen }
+func (t *Table) Large() bool { return t.Len() > cachedLen }
 
-// OwnsKeys reports whether keys point to nothing but the table's copies of strings.
-func (t *Table[K, V]) OwnsKeys() bool { return !t.text.borrows }
+// At returns the row with the given id.
+func (t *Table) At(id uint32) raw.Pointer { return t.rows.At(id) }
 
-// At returns the live entry with the given id.
-func (t *Table[K, V]) At(id uint32) *Entry[K, V] { return t.entries.At(id) }
+// Key returns the key of a row.
+func (t *Table) Key(row raw.Pointer) raw.Pointer { return raw.Offset(row, t.keyOffset) }
 
-// All yields the live entries. The caller may insert and delete meanwhile.
-func (t *Table[K, V]) All() iter.Seq[*Entry[K, V]] {
-	return func(yield func(*Entry[K, V]) bool) {
-		for id := uint32(1); id <= t.last; id++ {
-			if e := t.At(id); e.id == id && !yield(e) {
-				return
+// Next returns the least id of a row that is above after, or 0 if there is none.
+// Rows may be inserted and deleted between calls.
+func (t *Table) Next(after uint32) uint32 { return t.rows.Next(after) }
+
+// Find returns the row of key, or nil.
+func (t *Table) Find(key raw.Pointer) raw.Pointer {
+	if t.keys.Type.Size == 0 && t.Len() == 1 { // the only key of its type needs no hash
+		return t.At(t.lastID)
+	}
+	hash := t.keys.hash(key)
+	if row := t.At(t.index.guess(hash)); row != t.noRow && t.keys.Equal(t.Key(row), key) {
+		return row
+	}
+	row, _ := t.search(key, hash)
+	return row
+}
+
+// ID returns the id of a row: above 0, dense, and reused after Delete. It costs a
+// lookup, which keeps four bytes out of every row.
+func (t *Table) ID(row raw.Pointer) uint32 {
+	_, id := t.search(t.Key(row), t.hashOf(row))
+	return id
+}
+
+func (t *Table) hashOf(row raw.Pointer) uint64 { return t.keys.hash(t.Key(row)) }
+
+// search returns the row of key and its id, or nil and 0.
+func (t *Table) search(key raw.Pointer, hash uint64) (raw.Pointer, uint32) {
+	for _, x := range [...]*index{&t.index, t.oldIndex} {
+		if x == nil {
+			break
+		}
+		for id, next := x.candidate(hash, 0); id != 0; id, next = x.candidate(hash, next) {
+			if row := t.At(id); t.keys.Equal(t.Key(row), key) {
+				return row, id
 			}
 		}
 	}
+	return nil, 0
 }
 
-// Find returns the entry of key, or nil.
-func (t *Table[K, V]) Find(key K) *Entry[K, V] {
-	if e := t.entries.At(1); t.last == 1 && e.Key == key && e.id == 1 { // the only key needs no hash
-		return e
-	}
-	hash := t.hasher.Hash(key)
-	if e := t.entries.At(t.guessOne(hash)); e.Key == key && e.id != 0 {
-		return e
-	}
-	return t.probe(key, hash)
+// Insert adds a key that is absent, and returns its row, whose state is zero.
+func (t *Table) Insert(key raw.Pointer) (row raw.Pointer, id uint32) {
+	id = t.rows.Take()
+	row = t.At(id)
+	t.keys.Type.Copy(t.Key(row), key)
+	t.text.own(t.Key(row))
+	t.link(t.keys.hash(key), id)
+	t.lastID = id
+	return row, id
 }
 
-func (t *Table[K, V]) probe(key K, hash uint64) *Entry[K, V] {
-	for id, from := t.candidate(hash, 0); id != 0; id, from = t.candidate(hash, from) {
-		if e := t.At(id); e.Key == key {
-			return e
-		}
-	}
-	return nil
+// Delete removes a row, and drops the pointers in it.
+func (t *Table) Delete(id uint32) {
+	row := t.At(id)
+	t.unlink(t.hashOf(row), id)
+	t.Row.Clear(row)
+	t.rows.Free(id)
+	t.refreshText()
 }
 
-// Insert adds a key that is absent. The entry's Value is zero, or as its last
-// owner left it, which lets an accumulator keep its capacity.
-func (t *Table[K, V]) Insert(key K) *Entry[K, V] {
-	hash := t.hasher.Hash(key)
-	for t.crowded(hash, t.len) {
+// refreshText copies one row's strings afresh. That is done for each key that is
+// deleted, so that a few lasting keys cannot pin every block that passing ones
+// have filled.
+func (t *Table) refreshText() {
+	if len(t.text.offsets) == 0 {
+		return
+	}
+	t.refreshed = t.Next(t.refreshed)
+	if t.refreshed != 0 {
+		t.text.own(t.Key(t.At(t.refreshed)))
+	}
+}
+
+func (t *Table) link(hash uint64, id uint32) {
+	for t.index.isCrowded(hash, t.Len()) {
 		t.split(hash)
 	}
-	id := t.free
-	if id != 0 {
-		t.free = t.At(id).id
-		t.refreshText()
+	t.index.link(hash, id)
+}
+
+func (t *Table) unlink(hash uint64, id uint32) {
+	if t.oldIndex != nil && t.oldIndex.has(hash, id) {
+		t.oldIndex.unlink(hash, id)
 	} else {
-		t.last++
-		id = t.last
-		t.entries.Reach(id)
+		t.index.unlink(hash, id)
 	}
-	e := t.At(id)
-	e.Key, e.id, e.Word = key, id, 0
-	t.text.own(&e.Key)
-	t.link(hash, id)
-	t.len++
-	return e
-}
-
-// refreshText copies one live key's strings for each key that is replaced, so
-// that a few lasting keys cannot pin every block that passing ones have filled.
-func (t *Table[K, V]) refreshText() {
-	if len(t.text.offsets) > 0 {
-		t.sweep = t.sweep%t.last + 1
-		t.text.own(&t.At(t.sweep).Key)
-	}
-}
-
-// Delete removes a live entry. The caller drops the pointers in its Value.
-func (t *Table[K, V]) Delete(e *Entry[K, V]) {
-	t.unlink(t.hasher.Hash(e.Key), e.id)
-	var none K
-	e.Key, e.id, t.free = none, t.free, e.id
-	t.len--
 }
 
 // split shares the keys of hash's segment with a new one.
-func (t *Table[K, V]) split(hash uint64) {
-	var buffer [denseLoad]uint32
-	for ids := range slices.Chunk(t.divide(hash, buffer[:0]), MaxBatch) {
-		var found [MaxBatch]*Entry[K, V]
-		t.resolve(found[:], ids)
-		t.prefetch(found[:len(ids)])
-		for i, id := range ids {
-			t.link(t.hasher.Hash(found[i].Key), id)
+func (t *Table) split(hash uint64) {
+	var ids [denseLoad]uint32
+	var rows [MaxBatch]raw.Pointer
+	for batch := range slices.Chunk(t.index.divide(hash, ids[:0]), MaxBatch) {
+		t.resolve(rows[:], batch)
+		t.prefetch(rows[:len(batch)])
+		for i, id := range batch {
+			t.index.link(t.hashOf(rows[i]), id)
 		}
 	}
 }
-
-// FindAgain returns the entry of the i-th key of the last FindAll, or nil.
-func (t *Table[K, V]) FindAgain(key K, i int) *Entry[K, V] { return t.probe(key, t.hashes[i]) }

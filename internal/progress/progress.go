@@ -1,4 +1,4 @@
-// Package progress works out the watermark as events move it.
+// Package progress works out the watermark as events move it. Times are Unix nanoseconds.
 package progress
 
 import (
@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/sash/sash/internal/clock"
+	"github.com/sash/sash/internal/grid"
 	"github.com/sash/sash/internal/kernel"
-	"github.com/sash/sash/window"
 )
 
 // DefaultTolerance is how far ahead of the clock an event may be stamped and
@@ -23,98 +23,107 @@ type Policy struct {
 // Progress is the watermark through one batch. Its sender works it out, so an
 // event's fate does not depend on which shard it goes to.
 type Progress struct {
-	Mark   window.Time // the whole stream's
-	Own    window.Time // that of the sender's feed alone
-	Others window.Time // that of the slowest other feed
-	Future uint64      // events beyond the tolerance
+	Watermark int64  // the whole stream's
+	Own       int64  // that of the sender's feed alone
+	Others    int64  // that of the slowest other feed
+	Future    uint64 // events beyond the tolerance
 
-	policy    *Policy
-	clock     *clock.Clock
-	now       window.Time // a past reading, or once clockRead the present one
+	policy *Policy
+	clock  *clock.Clock
+	// now is a past reading of the clock, which is enough for an event that is stamped
+	// before it. Once clockRead is set, it is the present one.
+	now       int64
 	clockRead bool
 }
 
 // Begin starts a batch of the only feed. The clock has passed earlier.
-func (g *Progress) Begin(policy *Policy, c *clock.Clock, earlier, mark window.Time) {
-	*g = Progress{Mark: mark, Own: mark, Others: math.MaxInt64, policy: policy, clock: c, now: earlier}
+func (p *Progress) Begin(policy *Policy, c *clock.Clock, earlier, watermark int64) {
+	*p = Progress{Watermark: watermark, Own: watermark, Others: math.MaxInt64, policy: policy, clock: c, now: earlier}
 }
 
 // Step takes in an event stamped t.
-func (g *Progress) Step(t window.Time) {
-	if g.aheadOfClock(t) {
-		if g.beyondTolerance(t) {
-			g.Future++
+func (p *Progress) Step(t int64) {
+	if p.aheadOfClock(t) {
+		if p.beyondTolerance(t) {
+			p.Future++
 			return
 		}
-		t = g.now
+		t = p.now
 	}
-	g.Own = max(g.Own, t.Add(-g.policy.Lag))
-	g.Mark = max(g.Mark, min(g.Own, g.Others))
+	p.Own = max(p.Own, t-int64(p.policy.Lag))
+	p.Watermark = max(p.Watermark, min(p.Own, p.Others))
 }
 
-func (g *Progress) aheadOfClock(t window.Time) bool {
-	return t > g.now && !g.policy.Recorded && t > g.readClock()
+func (p *Progress) aheadOfClock(t int64) bool {
+	return t > p.now && !p.policy.Recorded && t > p.readClock()
 }
 
-func (g *Progress) beyondTolerance(t window.Time) bool {
-	return g.aheadOfClock(t) && t > g.now.Add(g.policy.Tolerance)
+func (p *Progress) beyondTolerance(t int64) bool {
+	return p.aheadOfClock(t) && t > p.now+int64(p.policy.Tolerance)
 }
 
-func (g *Progress) readClock() window.Time {
-	if !g.clockRead {
-		g.now, g.clockRead = window.Time(g.clock.Now()), true
+// readClock reads the clock, once a batch at most.
+func (p *Progress) readClock() int64 {
+	if !p.clockRead {
+		p.now = p.clock.Now()
+		p.clockRead = true
 	}
-	return g.now
+	return p.now
 }
 
-// Walk takes in at least one event, and sets marks to the watermark before each.
-func (g *Progress) Walk(marks, times []window.Time) {
+// Walk takes in at least one event, and sets watermarks to the one that each meets.
+func (p *Progress) Walk(watermarks, times []int64) {
 	_, newest := kernel.Bounds(times)
-	g.walk(marks, times, newest)
+	p.walk(watermarks, times, newest)
 }
 
-// Take is Walk for events whose newest time is known. It returns their marks, in
-// room, or none if no event can be judged differently for those before it.
-func (g *Progress) Take(spec *window.Spec, room, times []window.Time, newest window.Time) (marks []window.Time) {
-	mark, own, future := g.Mark, g.Own, g.Future
-	g.Step(newest)
-	if g.Future == future && (g.Mark == mark || spec.Kind() == window.KindDuration && g.Mark < spec.NextEnd(mark)) {
-		return nil
+// Take is Walk for events whose newest time is known. It reports whether it has set the
+// watermarks. It leaves them out if the events all meet the same one, or as good as
+// the same, since no end of a duration window lies between.
+func (p *Progress) Take(windows *grid.Grid, watermarks, times []int64, newest int64) bool {
+	before := *p
+	p.Step(newest)
+	isAsGood := p.Watermark == before.Watermark ||
+		windows.Slide > 0 && p.Watermark < windows.NextEnd(before.Watermark)
+	if p.Future == before.Future && isAsGood {
+		return false
 	}
-	g.Mark, g.Own, g.Future = mark, own, future
-	g.walk(room, times, newest)
-	return room[:len(times)]
+	p.Watermark, p.Own, p.Future = before.Watermark, before.Own, before.Future
+	p.walk(watermarks, times, newest)
+	return true
 }
 
 // TakePunctual takes in events, and reports true, if none is stamped behind the
 // watermark that it meets or beyond the tolerance.
-func (g *Progress) TakePunctual(times []window.Time, newest window.Time) bool {
-	mark, lag := g.Mark, g.policy.Lag
+func (p *Progress) TakePunctual(times []int64, newest int64) bool {
+	watermark, lag := p.Watermark, int64(p.policy.Lag)
 	for _, t := range times {
-		if t < mark {
+		if t < watermark {
 			return false
 		}
-		mark = max(mark, t.Add(-lag))
+		watermark = max(watermark, t-lag)
 	}
-	if g.beyondTolerance(newest) {
+	if p.beyondTolerance(newest) {
 		return false
 	}
-	g.Step(newest)
+	p.Step(newest)
 	return true
 }
 
-func (g *Progress) walk(marks, times []window.Time, newest window.Time) {
-	marks = marks[:len(times)]
-	if g.aheadOfClock(newest) {
+func (p *Progress) walk(watermarks, times []int64, newest int64) {
+	watermarks = watermarks[:len(times)]
+	if p.aheadOfClock(newest) {
 		for i, t := range times {
-			marks[i] = g.Mark
-			g.Step(t)
+			watermarks[i] = p.Watermark
+			p.Step(t)
 		}
 		return
 	}
-	mark, others, lag := g.Mark, g.Others, g.policy.Lag
+	// No event is ahead of the clock, so this loop can do without Step's checks.
+	watermark, others, lag := p.Watermark, p.Others, int64(p.policy.Lag)
 	for i, t := range times {
-		marks[i], mark = mark, max(mark, min(t.Add(-lag), others))
+		watermarks[i] = watermark
+		watermark = max(watermark, min(t-lag, others))
 	}
-	g.Step(newest)
+	p.Step(newest)
 }

@@ -53,6 +53,7 @@ func (t *Table) addFloats(values []float64) {
 	}
 }
 
+// increment adds one to the count at each place. It loads eight places ahead of their stores.
 func increment(counts []uint64, places []int32) {
 	for ; len(places) >= 8; places = places[8:] {
 		a, b, c, d, e, f, g, h := places[0], places[1], places[2], places[3], places[4], places[5], places[6], places[7]
@@ -79,8 +80,11 @@ func (t *Table) AddBuckets(buckets []Bucket) {
 
 // Merge adds the counts of other.
 func (t *Table) Merge(other *Table) {
-	if t.isNear = false; len(t.pages) == 0 {
-		t.counts, t.pages, t.recent = append(t.counts, other.counts...), append(t.pages, other.pages...), other.recent
+	t.isNear = false
+	if len(t.pages) == 0 {
+		t.counts = append(t.counts, other.counts...)
+		t.pages = append(t.pages, other.pages...)
+		t.recent = other.recent
 		return
 	}
 	for _, p := range other.pages {
@@ -88,8 +92,27 @@ func (t *Table) Merge(other *Table) {
 	}
 }
 
+// Retract subtracts the counts of other, and returns how much it subtracted. A count
+// stops at 0.
+func (t *Table) Retract(other *Table) (retracted uint64) {
+	t.isNear = false
+	for _, p := range other.pages {
+		counts := t.at(t.page(p.octave))
+		for i, n := range other.at(p) {
+			n = min(n, counts[i])
+			counts[i] -= n
+			retracted += n
+		}
+	}
+	return retracted
+}
+
+// addPagePortable adds one page of counts to another, four at a time.
 func addPagePortable(to, from *[PageSize]uint64) {
 	for i := 0; i <= PageSize-4; i += 4 {
-		to[i], to[i+1], to[i+2], to[i+3] = to[i]+from[i], to[i+1]+from[i+1], to[i+2]+from[i+2], to[i+3]+from[i+3]
+		to[i] += from[i]
+		to[i+1] += from[i+1]
+		to[i+2] += from[i+2]
+		to[i+3] += from[i+3]
 	}
 }

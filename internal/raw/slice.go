@@ -61,3 +61,11 @@ type Field[T any] uintptr
 
 // Of returns the field of the struct at p.
 func (f Field[T]) Of(p Pointer) *T { return (*T)(unsafe.Add(p, f)) }
+
+// AppendOffsets appends the Offset of each of pointers.
+func AppendOffsets(dst, pointers []Pointer, offset uintptr) []Pointer {
+	for _, p := range pointers {
+		dst = append(dst, Offset(p, offset))
+	}
+	return dst
+}

@@ -114,6 +114,9 @@ func (t *Type) Make(n int) Slice {
 // One returns the value at p as a slice of one.
 func (t *Type) One(p Pointer) Slice { return Slice{Data: p, Len: 1, Stride: t.Size} }
 
+// Many returns the n values that start at p.
+func (t *Type) Many(p Pointer, n int) Slice { return Slice{Data: p, Len: n, Stride: t.Size} }
+
 // Copy sets the value at dst to the one at src.
 func (t *Type) Copy(dst, src Pointer) {
 	if t.isNumber {
@@ -163,14 +166,27 @@ func (t *Type) Clear(p Pointer) {
 // Forget clears values that are no longer in use, if they could keep memory alive.
 func (t *Type) Forget(values Slice) {
 	if t.isPointer != nil {
-		t.clearAll(values)
+		t.ClearAll(values)
 	}
 }
 
-func (t *Type) clearAll(values Slice) {
+// ClearAll makes values zero.
+func (t *Type) ClearAll(values Slice) {
+	if t.isPointer == nil && values.Stride == t.Size {
+		clear(values.Bytes())
+		return
+	}
 	for i := range values.Len {
 		t.Clear(values.At(i))
 	}
 }
 
 func bytes(p Pointer, size uintptr) []byte { return unsafe.Slice((*byte)(p), size) }
+
+// Borrow returns p, but hides from the compiler that it is passed on. So a local
+// variable can take a result through a func value, and still stay on the stack.
+// Whoever gets the pointer must not keep it or show it to another goroutine.
+func Borrow(p Pointer) Pointer {
+	address := uintptr(p)
+	return *(*Pointer)(Pointer(&address))
+}

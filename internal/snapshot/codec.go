@@ -1,87 +1,80 @@
 package snapshot
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"reflect"
-	"unsafe"
 
 	"github.com/fxamacker/cbor/v2"
+
+	"github.com/sash/sash/internal/raw"
 )
 
 // Codec stores values of a user's type. Numbers, structs of numbers and strings
 // are most keys and accumulators, and are written directly, since a snapshot
-// stalls its engine. Anything else is CBOR. A Codec belongs to one goroutine.
-type Codec[T any] struct {
-	// Layout describes T without naming it, so that a renamed type still opens
-	// and a changed one is refused.
+// stalls its engine. Anything else is CBOR. Any goroutine may use a Codec.
+type Codec struct {
+	// Layout describes the type without naming it, so that a renamed type still
+	// opens and a changed one is refused.
 	Layout string
 
-	text    bool
-	numbers []number // if T is nothing else
-	scratch bytes.Buffer
+	typ     reflect.Type
+	text    bool     // the type is a string
+	numbers []number // if the type is nothing else
 }
 
-// NewCodec returns a codec for T, or an error if T would not come back whole.
+// NewCodec returns a codec for t, or an error if a t would not come back whole.
 // The role, such as "accumulator", is for that error.
-func NewCodec[T any](role string) (*Codec[T], error) { return newCodec[T](role, false) }
-
-// Prepare sets *codec to a NewCodec unless it is set, and returns its layout.
-func Prepare[T any](codec **Codec[T], role string) (_ string, err error) {
-	if *codec == nil {
-		if *codec, err = NewCodec[T](role); err != nil {
-			return "", err
-		}
-	}
-	return (*codec).Layout, nil
-}
+func NewCodec(t reflect.Type, role string) (*Codec, error) { return newCodec(t, role, false) }
 
 // NewKeyCodec is NewCodec for a type whose values must come back equal.
-func NewKeyCodec[K comparable]() (*Codec[K], error) { return newCodec[K]("key", true) }
+func NewKeyCodec(t reflect.Type) (*Codec, error) { return newCodec(t, "key", true) }
 
-func newCodec[T any](role string, isKey bool) (*Codec[T], error) {
-	t := reflect.TypeFor[T]()
+func newCodec(t reflect.Type, role string, isKey bool) (*Codec, error) {
 	layout, err := describe(t, isKey)
 	if err != nil {
-		return nil, fmt.Errorf("%s %v cannot be stored: %w; export its fields, tag scratch ones `cbor:\"-\"`, or give it MarshalBinary and UnmarshalBinary methods", role, t, err)
+		const remedy = "export its fields, tag scratch ones `cbor:\"-\"`, " +
+			"or give it MarshalBinary and UnmarshalBinary methods"
+		return nil, fmt.Errorf("%s %v cannot be stored: %w; %s", role, t, err, remedy)
 	}
-	c := &Codec[T]{Layout: layout, text: t.Kind() == reflect.String && !encodesItself(t)}
+	c := &Codec{Layout: layout, typ: t, text: t.Kind() == reflect.String && !encodesItself(t)}
 	c.numbers, _ = appendNumbers(nil, t, 0)
 	return c, nil
 }
 
-// Write appends *v, in at least one byte.
-func (c *Codec[T]) Write(w *Writer, v *T) {
+// Write appends the value at v, in at least one byte.
+func (c *Codec) Write(w *Writer, v raw.Pointer) {
 	switch {
 	case c.numbers != nil:
 		for _, n := range c.numbers {
-			w.Fixed(n.load(unsafe.Pointer(v)))
+			w.Fixed(n.load(v))
 		}
 	case c.text:
-		w.Text(*(*string)(unsafe.Pointer(v)))
+		w.Text(*(*string)(v))
 	default:
-		c.scratch.Reset()
-		w.Fail(encoder.MarshalToBuffer(v, &c.scratch))
-		w.Bytes(c.scratch.Bytes())
+		w.encoded.Reset()
+		w.Fail(encoder.MarshalToBuffer(reflect.NewAt(c.typ, v).Interface(), &w.encoded))
+		w.Bytes(w.encoded.Bytes())
 	}
 }
 
-// Read sets *v in place. Its scratch fields stay as they are.
-func (c *Codec[T]) Read(r *Reader, v *T) {
+// Read sets the value at v in place. Its scratch fields stay as they are.
+func (c *Codec) Read(r *Reader, v raw.Pointer) {
 	switch {
 	case c.numbers != nil:
 		for _, n := range c.numbers {
 			bits := r.Fixed()
-			if n.store(unsafe.Pointer(v), bits); n.load(unsafe.Pointer(v)) != bits {
+			n.store(v, bits)
+			if n.load(v) != bits {
 				r.Damaged("the number %d does not fit %d bytes", bits, n.size)
 			}
 		}
 	case c.text:
-		*(*string)(unsafe.Pointer(v)) = r.Text()
+		*(*string)(v) = r.Text()
 	default:
-		clearStored(reflect.ValueOf(v).Elem())
-		if err := decoder.Unmarshal(r.Bytes(), v); err != nil {
+		typed := reflect.NewAt(c.typ, v)
+		clearStored(typed.Elem())
+		if err := decoder.Unmarshal(r.Bytes(), typed.Interface()); err != nil {
 			r.Damaged("%w", err)
 		}
 	}

@@ -4,11 +4,14 @@ import (
 	"math"
 	"math/big"
 	"net/netip"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/sash/sash/internal/raw"
 )
 
 var testFormat = Format{Kind: "test", Version: 1}
@@ -16,15 +19,15 @@ var testFormat = Format{Kind: "test", Version: 1}
 // roundTrip reads the stored value into a variable that holds dirty.
 func roundTrip[T any](t *testing.T, value, dirty T) T {
 	t.Helper()
-	codec, err := NewCodec[T]("value")
+	codec, err := NewCodec(reflect.TypeFor[T](), "value")
 	require.NoError(t, err)
 	w := testFormat.Begin(nil)
-	codec.Write(w, &value)
+	codec.Write(w, raw.Pointer(&value))
 	data, err := w.Seal()
 	require.NoError(t, err)
 	r, err := testFormat.OpenWhole(data)
 	require.NoError(t, err)
-	codec.Read(r, &dirty)
+	codec.Read(r, raw.Pointer(&dirty))
 	require.NoError(t, r.Done())
 	return dirty
 }
@@ -72,12 +75,12 @@ func TestValuesComeBackWhole(t *testing.T) {
 }
 
 func refusal[T any]() error {
-	_, err := NewCodec[T]("accumulator")
+	_, err := NewCodec(reflect.TypeFor[T](), "accumulator")
 	return err
 }
 
 func keyRefusal[K comparable]() error {
-	_, err := NewKeyCodec[K]()
+	_, err := NewKeyCodec(reflect.TypeFor[K]())
 	return err
 }
 

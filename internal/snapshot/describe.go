@@ -105,7 +105,8 @@ func (d *describer) checkPromoted(t reflect.Type) {
 	}
 	for field := range t.Fields() {
 		if field.Anonymous && (encodesItself(field.Type) || field.Type.Implements(reflect.TypeFor[binaryCodec]())) {
-			d.refuse("%v embeds %v, whose MarshalBinary would leave out the other fields, so give that field a name", t, field.Type)
+			const why = "whose MarshalBinary would leave out the other fields, so give that field a name"
+			d.refuse("%v embeds %v, %s", t, field.Type, why)
 		}
 	}
 }

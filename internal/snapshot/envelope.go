@@ -73,9 +73,10 @@ func (f Format) Open(data []byte) (r *Reader, rest []byte, err error) {
 		return nil, nil, fmt.Errorf("%w: its kind is %q, not %q", ErrMismatch, kind, f.Kind)
 	}
 	if version > f.Version {
-		return nil, nil, fmt.Errorf("%w: its version is %d, and this release reads up to %d", ErrNewer, version, f.Version)
+		const format = "%w: its version is %d, and this release reads up to %d"
+		return nil, nil, fmt.Errorf(format, ErrNewer, version, f.Version)
 	}
-	return &Reader{data: data[headerSize:end]}, data[end+checksumSize:], nil
+	return &Reader{Version: version, data: data[headerSize:end]}, data[end+checksumSize:], nil
 }
 
 // OpenWhole is Open for data that holds one envelope and nothing else.

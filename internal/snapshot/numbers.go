@@ -2,7 +2,8 @@ package snapshot
 
 import (
 	"reflect"
-	"unsafe"
+
+	"github.com/sash/sash/internal/raw"
 )
 
 // number is an integer or float inside a value. It is stored as 64 bits, so
@@ -31,9 +32,10 @@ func appendNumbers(numbers []number, t reflect.Type, offset uintptr) ([]number, 
 	return nil, false
 }
 
-func (n number) load(base unsafe.Pointer) int64 {
+// load returns the bits of the number in the value at base, widened to 64.
+func (n number) load(base raw.Pointer) int64 {
 	var bits int64
-	switch p := unsafe.Add(base, n.offset); n.size {
+	switch p := raw.Offset(base, n.offset); n.size {
 	case 8:
 		return *(*int64)(p)
 	case 4:
@@ -43,14 +45,16 @@ func (n number) load(base unsafe.Pointer) int64 {
 	default:
 		bits = int64(*(*uint8)(p))
 	}
-	if spare := 64 - 8*n.size; n.signed {
+	if n.signed {
+		spare := 64 - 8*n.size
 		return bits << spare >> spare
 	}
 	return bits
 }
 
-func (n number) store(base unsafe.Pointer, bits int64) {
-	switch p := unsafe.Add(base, n.offset); n.size {
+// store undoes load. It drops the bits that do not fit.
+func (n number) store(base raw.Pointer, bits int64) {
+	switch p := raw.Offset(base, n.offset); n.size {
 	case 8:
 		*(*int64)(p) = bits
 	case 4:

@@ -7,9 +7,15 @@ import (
 
 // Reader reads what a Writer wrote. After its first error, it returns zeros.
 type Reader struct {
+	// Version is that of the payload's format.
+	Version uint16
+
 	data []byte
 	err  error
 }
+
+// NewReader returns a reader of a payload that has no envelope.
+func NewReader(payload []byte) *Reader { return &Reader{data: payload} }
 
 // Err returns the first error.
 func (r *Reader) Err() error { return r.err }
@@ -27,12 +33,14 @@ func (r *Reader) Done() error {
 
 // Damaged records an error that wraps ErrDamaged, if it is the first.
 func (r *Reader) Damaged(format string, args ...any) {
-	r.fail(fmt.Errorf("%w: %w", ErrDamaged, fmt.Errorf(format, args...)))
+	r.Fail(fmt.Errorf("%w: %w", ErrDamaged, fmt.Errorf(format, args...)))
 }
 
-func (r *Reader) fail(err error) {
-	if r.err == nil {
-		r.data, r.err = nil, err
+// Fail records err, unless it is nil or not the first.
+func (r *Reader) Fail(err error) {
+	if r.err == nil && err != nil {
+		r.err = err
+		r.data = nil
 	}
 }
 
@@ -79,8 +87,13 @@ func (r *Reader) Text() string { return string(r.Bytes()) }
 // Expect reads a text, and records an ErrMismatch that names field unless it is want.
 func (r *Reader) Expect(field, want string) {
 	if got := r.Text(); got != want {
-		r.fail(fmt.Errorf("%w: its %s is %q, not %q", ErrMismatch, field, got, want))
+		r.Mismatch(field, got, want)
 	}
+}
+
+// Mismatch records an error that wraps ErrMismatch, if it is the first.
+func (r *Reader) Mismatch(field, got, want string) {
+	r.Fail(fmt.Errorf("%w: its %s is %q, not %q", ErrMismatch, field, got, want))
 }
 
 func (r *Reader) take(n int) []byte {

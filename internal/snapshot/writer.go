@@ -1,12 +1,16 @@
 package snapshot
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // Writer appends to a payload. It keeps the first error for Seal.
 type Writer struct {
-	Buf   []byte
-	start int
-	err   error
+	Buf     []byte
+	start   int // of the envelope, in Buf
+	err     error
+	encoded bytes.Buffer // a value as CBOR, before its length is known
 }
 
 // Fail records err, unless it is nil or not the first.
@@ -39,7 +43,12 @@ func (w *Writer) Text(s string) {
 
 // Bool appends a byte, 1 or 0.
 func (w *Writer) Bool(v bool) {
-	if w.Buf = append(w.Buf, 0); v {
-		w.Buf[len(w.Buf)-1] = 1
+	if v {
+		w.Uint(1)
+	} else {
+		w.Uint(0)
 	}
 }
+
+// Err returns the first error.
+func (w *Writer) Err() error { return w.err }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/cmd/loadgen/internal/cell"
-	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/window"
 )
 
@@ -102,25 +101,28 @@ func NewFull(list List) aggregate.Aggregator[Value, State, Results] {
 	if f.concat {
 		return f
 	}
+	set, hasSet := f.distinct.(aggregate.Retractable[identity, aggregate.Multiset[identity], int64])
+	if hasSet && !slices.ContainsFunc(list, func(c Column) bool { return c.Op != Count && c.Op != Distinct }) {
+		return retractable{mergeable{f}, set}
+	}
 	return mergeable{f}
 }
 
 func (f *full) String() string { return "loadgen.full(" + f.list.String() + ")" }
 
-// Traits keeps a long sliding count window from holding a set for each of its
-// suffixes and, if all of the list can be uncounted, from replaying its events.
-func (f *full) Traits() fold.Traits {
-	inexact := slices.ContainsFunc(f.list, func(c Column) bool { return c.Op != Count && c.Op != Distinct })
-	return fold.Traits{Unbounded: f.distinct != nil, Retracts: f.distinct != nil && !inexact}
+// FixedSize implements aggregate.FixedSizer. The other aggregates keep a value at most.
+func (f *full) FixedSize() bool { return !f.list.Has(Quantile, Distinct, Concat) }
+
+// retractable is a mergeable whose list has nothing but Count and Distinct.
+type retractable struct {
+	mergeable
+	set aggregate.Retractable[identity, aggregate.Multiset[identity], int64]
 }
 
-// Retract implements fold.Retracter, for Count and Distinct.
-func (f *full) Retract(s *State, values []Value) {
-	s.Tally.Count -= int64(len(values))
-	distinct := f.distinct.(fold.Retracter[identity, aggregate.Multiset[identity]])
-	for i := range values {
-		distinct.Retract(&s.Distinct, s.identify(&values[i]))
-	}
+// Retract implements aggregate.Retractable.
+func (r retractable) Retract(s, part *State) {
+	s.Tally.Count -= part.Tally.Count
+	r.set.Retract(&s.Distinct, &part.Distinct)
 }
 
 // identify lends the identity of v until the next call.

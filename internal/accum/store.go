@@ -1,0 +1,180 @@
+// Package accum keeps accumulators in slots that engines may move about.
+//
+// A flat accumulator is its own slot. Any other must stay where it is, and may
+// grow: it lives in a box on the heap, and its slot holds a handle. An empty slot
+// has no box, and boxes are reused by size, so memory follows the values held.
+package accum
+
+import (
+	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/raw"
+	"github.com/sash/sash/internal/slab"
+)
+
+// Store works on the slots of one aggregator. It belongs to one goroutine.
+//
+// A slot is in use from Init or Move until Release. Between uses it holds no pointer.
+type Store struct {
+	Ops  *fold.Ops
+	Slot *raw.Type
+
+	empty   raw.Pointer // an accumulator with no values, which never changes
+	boxes   *boxes      // nil if accumulators are flat
+	scratch raw.Pointer // an empty slot, for Result
+	targets []raw.Pointer
+}
+
+// NewStore returns a store for the accumulators of ops.
+func NewStore(ops *fold.Ops, group *slab.Group) *Store {
+	s := &Store{Ops: ops, Slot: ops.Acc, empty: ops.Acc.New()}
+	ops.Init(s.empty)
+	if !ops.Flat {
+		s.Slot = raw.TypeFor[handle]()
+		s.boxes = newBoxes(ops, group)
+	}
+	s.scratch = s.NewSlot()
+	return s
+}
+
+// NewSlot allocates an empty slot.
+func (s *Store) NewSlot() raw.Pointer {
+	slot := s.Slot.New()
+	s.Init(slot)
+	return slot
+}
+
+// NewDetached allocates a slot whose accumulator the caller may change through Peek.
+// It needs no Release: the garbage collector takes it whole.
+func (s *Store) NewDetached() raw.Pointer {
+	if s.boxes == nil {
+		return s.NewSlot()
+	}
+	return raw.Pointer(&handle{box: s.boxes.newBox()})
+}
+
+// Init makes a slot that is not in use an empty one.
+func (s *Store) Init(slot raw.Pointer) {
+	if s.boxes == nil {
+		s.Slot.Copy(slot, s.empty)
+	} else {
+		*(*handle)(slot) = handle{}
+	}
+}
+
+// Reset empties a slot.
+func (s *Store) Reset(slot raw.Pointer) {
+	if s.boxes == nil {
+		s.Slot.Copy(slot, s.empty)
+	} else {
+		s.boxes.release((*handle)(slot))
+	}
+}
+
+// Release ends the use of a slot.
+func (s *Store) Release(slot raw.Pointer) {
+	if s.boxes == nil {
+		s.Slot.Forget(s.Slot.One(slot))
+	} else {
+		s.boxes.release((*handle)(slot))
+	}
+}
+
+// Move gives the values of src to dst, which is empty or not in use, and empties src.
+func (s *Store) Move(dst, src raw.Pointer) {
+	if s.boxes == nil {
+		s.Slot.Copy(dst, src)
+		s.Slot.Copy(src, s.empty)
+	} else {
+		*(*handle)(dst) = *(*handle)(src)
+		(*handle)(src).box = nil
+	}
+}
+
+// Values returns about how many values a slot holds, or 0 if its size does not
+// depend on that.
+func (s *Store) Values(slot raw.Pointer) int64 {
+	if s.boxes == nil {
+		return 0
+	}
+	return (*handle)(slot).held()
+}
+
+// Peek returns the accumulator of a slot, for reading.
+func (s *Store) Peek(slot raw.Pointer) raw.Pointer {
+	switch {
+	case s.boxes == nil:
+		return slot
+	case (*handle)(slot).box == nil:
+		return s.empty
+	}
+	return (*handle)(slot).box
+}
+
+// Open returns the accumulator of a slot, for the caller to add n values to.
+func (s *Store) Open(slot raw.Pointer, n int64) raw.Pointer {
+	if s.boxes == nil {
+		return slot
+	}
+	return s.boxes.open((*handle)(slot), n)
+}
+
+// Add adds values to a slot.
+func (s *Store) Add(slot raw.Pointer, values raw.Slice) {
+	s.Ops.Add(s.Open(slot, int64(values.Len)), values)
+}
+
+// Scatter adds values[i] to slots[i], in order.
+func (s *Store) Scatter(slots []raw.Pointer, values raw.Slice) {
+	if s.boxes == nil {
+		s.Ops.Scatter(slots, values)
+		return
+	}
+	s.targets = s.targets[:0]
+	for _, slot := range slots {
+		s.targets = append(s.targets, s.boxes.open((*handle)(slot), 1))
+	}
+	s.Ops.Scatter(s.targets, values)
+	clear(s.targets)
+}
+
+// Merge merges the slot later into slot.
+func (s *Store) Merge(slot, later raw.Pointer) {
+	s.Ops.Merge(s.Open(slot, s.Values(later)), s.Peek(later))
+}
+
+// Retract takes the values of the slot part out of slot again.
+func (s *Store) Retract(slot, part raw.Pointer) {
+	s.Ops.Retract(s.Open(slot, 0), s.Peek(part))
+	if s.boxes != nil {
+		s.boxes.shrink((*handle)(slot), s.Values(part))
+	}
+}
+
+// MergeAll sets a slot that is not in use to the merge of others, in order.
+func (s *Store) MergeAll(slot raw.Pointer, others []raw.Pointer) {
+	s.Init(slot)
+	if s.boxes != nil {
+		var n int64
+		for _, other := range others {
+			n += s.Values(other)
+		}
+		s.boxes.reserve((*handle)(slot), n)
+	}
+	for _, other := range others {
+		s.Merge(slot, other)
+	}
+}
+
+// Result sets out to the result of a slot.
+func (s *Store) Result(out, slot raw.Pointer) { s.Ops.Result(out, s.Peek(slot)) }
+
+// ResultOfAll sets out to the result of at least one slot, merged in order.
+func (s *Store) ResultOfAll(out raw.Pointer, slots []raw.Pointer) {
+	if len(slots) == 1 {
+		s.Result(out, slots[0])
+		return
+	}
+	s.MergeAll(s.scratch, slots)
+	s.Result(out, s.scratch)
+	s.Release(s.scratch)
+}

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/sash/sash/internal/count"
+	"github.com/sash/sash/internal/fold"
+	"github.com/sash/sash/internal/kernel"
+	"github.com/sash/sash/internal/migrate"
+	"github.com/sash/sash/internal/raw"
+	"github.com/sash/sash/internal/slab"
+	"github.com/sash/sash/internal/snapshot"
+)
+
+// Single is a count window over one stream, with no keys and no outbox. It is the
+// engine of window.Count.
+type Single struct {
+	config  Config
+	ops     *fold.Ops
+	windows *count.Windows
+	state   raw.Pointer
+	cursor  *fold.Cursor // the front's, which has it nearest to hand
+	// A value and a result are staged here for the cursor's Refill.
+	value, result uint64
+}
+
+// NewSingle returns an empty window, with its ring allocated. The spec is a valid one
+// by count.
+func NewSingle(spec Spec, aggregator fold.Aggregator, cursor *fold.Cursor) (*Single, error) {
+	s := &Single{config: Config{Spec: spec, Aggregator: aggregator}, ops: aggregator.NewOps(), cursor: cursor}
+	s.windows = count.New(count.NewShape(spec.Count()), s.ops, new(slab.Group))
+	if err := s.windows.Reserve(); err != nil {
+		return nil, fmt.Errorf("window: spec %q: %w", spec, err)
+	}
+	s.state = s.windows.State.New()
+	s.windows.Init(s.state)
+	cursor.Refill = s.refill
+	return s, nil
+}
+
+// Adder returns the address of a function of [fold.Adders] that adds one value through
+// the cursor, or nil if the aggregator has none.
+func (s *Single) Adder() raw.Pointer { return s.windows.Adder() }
+
+// settled returns the state, with the values that have gone through the cursor.
+func (s *Single) settled() raw.Pointer {
+	if s.cursor.End > 0 {
+		s.windows.TakeBack(s.state, s.cursor)
+	}
+	return s.state
+}
+
+func (s *Single) refill(value uint64) (result uint64, fired bool) {
+	s.value, s.result = value, 0
+	fired = s.Add(raw.Pointer(&s.result), raw.Pointer(&s.value))
+	s.windows.Lend(s.state, s.cursor)
+	return s.result, fired
+}
+
+// Add adds one value. If that completes a window, it sets result and returns true.
+func (s *Single) Add(result, value raw.Pointer) (fired bool) {
+	n := s.Firings(1)
+	s.windows.Add(s.ops.Out.Many(result, n), s.state, s.ops.In.One(value))
+	return n > 0
+}
+
+// Firings returns the number of windows that the next n values will complete.
+func (s *Single) Firings(n int) int { return s.windows.Firings(s.settled(), n) }
+
+// longRun is how many values are taken at a time from more than the caches hold.
+const longRun = 1 << 15
+
+// AddBatch adds values in order, and sets results, which is as long as Firings says.
+func (s *Single) AddBatch(results, values raw.Slice) {
+	slide := s.windows.Slide
+	// At a slide of 1 the scans are slow enough for the processor to keep up by itself.
+	for step := max(longRun/slide, 1) * slide; values.Len > 4*step && slide > 1; {
+		run, fired := values.Cut(0, step), results.Cut(0, s.Firings(step))
+		kernel.PrefetchPages(run.Bytes())
+		kernel.PrefetchPages(fired.Bytes())
+		s.windows.Add(fired, s.state, run)
+		results, values = results.From(fired.Len), values.From(step)
+	}
+	s.windows.Add(results, s.settled(), values)
+}
+
+// Current sets result to that of the next window due, as far as it has filled. It
+// returns false if that holds no event.
+func (s *Single) Current(result raw.Pointer) bool {
+	start, end := s.windows.Current(result, s.settled())
+	return start < end
+}
+
+// Close is Current if any event came since the last result. The window is then as new.
+func (s *Single) Close(result raw.Pointer) bool {
+	ok := s.windows.HasUnfired(s.settled()) && s.Current(result)
+	s.restart()
+	return ok
+}
+
+func (s *Single) restart() {
+	s.windows.Release(s.state)
+	s.windows.Init(s.state)
+}
+
+// The payload is the four texts of keyedFormat, of which the key's layout is empty, and
+// then one state.
+var singleFormat = snapshot.Format{Kind: "cont", Version: 2}
+
+// AppendSnapshot appends the window's state to dst.
+func (s *Single) AppendSnapshot(dst []byte) ([]byte, error) {
+	form, err := s.windows.SavedForm()
+	if err != nil {
+		return dst, prefixed(err)
+	}
+	w := singleFormat.Begin(dst)
+	writeIdentity(w, &s.config, "", form.Layout)
+	s.windows.Saver(w, form)(s.settled())
+	dst, err = w.Seal()
+	return dst, prefixed(err)
+}
+
+// Restore loads a snapshot into a window that has had no event. On an error the window
+// stays empty.
+func (s *Single) Restore(data []byte) error {
+	if s.windows.Seen(s.settled()) > 0 {
+		return errUsed
+	}
+	r, err := singleFormat.OpenWhole(data)
+	if err != nil {
+		return prefixed(err)
+	}
+	layout := expectIdentity(r, &s.config, "")
+	if load := countLoader(r, layout, s.windows, s.ops, migrate.Single); load != nil {
+		load(s.state)
+	} else {
+		form, err := s.windows.SavedForm()
+		r.Fail(err)
+		r.Mismatch("state", layout, form.Layout)
+	}
+	if r.Done() != nil {
+		s.restart()
+	}
+	return prefixed(r.Err())
+}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package pane
-
-func preferHugePages[T any]([]T) {}
