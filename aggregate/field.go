@@ -15,21 +15,38 @@ func Field[In, Part, Acc, Out any](get func(In) Part, agg Aggregator[Part, Acc, 
 	if get == nil {
 		return newBuiltin[In, Acc, Out](fold.Aggregator{}, errors.New("aggregate.Field: get is nil"))
 	}
-	getAll := func(dst, src raw.Slice) {
+	inner, err := fold.Of[Part, Acc, Out](agg)
+	return newMaybeMergeable[In, Acc, Out](field(inner, err, projection[In, Part, Out](get)))
+}
+
+// projection returns get as the engines call it.
+//
+//go:noinline
+func projection[In, Part, Out any](get func(In) Part) fold.Projection {
+	convert := func(dst, src raw.Slice) {
 		parts := raw.Values[Part](dst)
 		for i, value := range raw.Values[In](src) {
 			parts[i] = get(value)
 		}
 	}
-	inner, err := fold.Of[Part, Acc, Out](agg)
-	return newMaybeMergeable[In, Acc, Out](field(inner, err, raw.TypeFor[In](), getAll))
+	wrapAdder := func(adder raw.Pointer) raw.Pointer {
+		inner := *(*func(*fold.Cursor, Part) (Out, bool))(adder)
+		add := func(c *fold.Cursor, value In) (Out, bool) {
+			if c.At == c.End {
+				return fold.Refill[In, Out](c, value)
+			}
+			return inner(c, get(value))
+		}
+		return raw.Pointer(&add)
+	}
+	return fold.Projection{In: raw.TypeFor[In](), Convert: convert, WrapAdder: wrapAdder}
 }
 
 // field is the part of Field that has no type parameter.
-func field(inner fold.Aggregator, err error, in *raw.Type, getAll func(dst, src raw.Slice)) (fold.Aggregator, error) {
+func field(inner fold.Aggregator, err error, by fold.Projection) (fold.Aggregator, error) {
 	if err != nil {
 		return fold.Aggregator{}, fmt.Errorf("aggregate.Field: %w", err)
 	}
-	newOps := func() *fold.Ops { return fold.Project(inner.NewOps(), in, getAll) }
+	newOps := func() *fold.Ops { return fold.Project(inner.NewOps(), by) }
 	return fold.Aggregator{Name: "field(" + inner.Name + ")", NewOps: newOps}, nil
 }

@@ -35,16 +35,22 @@ func NewCount[In, Acc, Out any](spec Spec, agg aggregate.Aggregator[In, Acc, Out
 		return nil, err
 	}
 	c.engine = single
-	if adder := single.Adder(); adder != nil {
-		c.add = *(*func(*fold.Cursor, In) (Out, bool))(adder)
-		return c, nil
-	}
 	var staged, zero In // the aggregator gets its address, which would move an argument to the heap
 	c.add = func(_ *fold.Cursor, value In) (result Out, fired bool) {
 		staged = value
 		fired = single.Add(raw.Borrow(raw.Pointer(&result)), raw.Pointer(&staged))
 		staged = zero
 		return result, fired
+	}
+	if adder := single.Adder(); adder != nil {
+		refill := func(value In) (result Out, fired bool) {
+			staged = value
+			fired = single.Refill(raw.Borrow(raw.Pointer(&result)), raw.Pointer(&staged))
+			staged = zero
+			return result, fired
+		}
+		c.cursor.Refill = raw.Pointer(&refill)
+		c.add = *(*func(*fold.Cursor, In) (Out, bool))(adder)
 	}
 	return c, nil
 }

@@ -18,6 +18,12 @@ type Store struct {
 	Ops  *fold.Ops
 	Slot *raw.Type
 
+	// These are those of Ops, for slots. If accumulators are flat they are the very same.
+	Add     func(slot raw.Pointer, values raw.Slice)
+	Scatter func(slots []raw.Pointer, values raw.Slice)
+	Merge   func(slot, later raw.Pointer)
+	Result  func(out, slot raw.Pointer)
+
 	empty   raw.Pointer // an accumulator with no values, which never changes
 	boxes   *boxes      // nil if accumulators are flat
 	scratch raw.Pointer // an empty slot, for Result
@@ -28,7 +34,9 @@ type Store struct {
 func NewStore(ops *fold.Ops, group *slab.Group) *Store {
 	s := &Store{Ops: ops, Slot: ops.Acc, empty: ops.Acc.New()}
 	ops.Init(s.empty)
+	s.Add, s.Scatter, s.Merge, s.Result = ops.Add, ops.Scatter, ops.Merge, ops.Result
 	if !ops.Flat {
+		s.Add, s.Scatter, s.Merge, s.Result = s.addToBox, s.scatterToBoxes, s.mergeBoxes, s.resultOfBox
 		s.Slot = raw.TypeFor[handle]()
 		s.boxes = newBoxes(ops, group)
 	}
@@ -118,17 +126,11 @@ func (s *Store) Open(slot raw.Pointer, n int64) raw.Pointer {
 	return s.boxes.open((*handle)(slot), n)
 }
 
-// Add adds values to a slot.
-func (s *Store) Add(slot raw.Pointer, values raw.Slice) {
-	s.Ops.Add(s.Open(slot, int64(values.Len)), values)
+func (s *Store) addToBox(slot raw.Pointer, values raw.Slice) {
+	s.Ops.Add(s.boxes.open((*handle)(slot), int64(values.Len)), values)
 }
 
-// Scatter adds values[i] to slots[i], in order.
-func (s *Store) Scatter(slots []raw.Pointer, values raw.Slice) {
-	if s.boxes == nil {
-		s.Ops.Scatter(slots, values)
-		return
-	}
+func (s *Store) scatterToBoxes(slots []raw.Pointer, values raw.Slice) {
 	s.targets = s.targets[:0]
 	for _, slot := range slots {
 		s.targets = append(s.targets, s.boxes.open((*handle)(slot), 1))
@@ -137,8 +139,9 @@ func (s *Store) Scatter(slots []raw.Pointer, values raw.Slice) {
 	clear(s.targets)
 }
 
-// Merge merges the slot later into slot.
-func (s *Store) Merge(slot, later raw.Pointer) {
+func (s *Store) resultOfBox(out, slot raw.Pointer) { s.Ops.Result(out, s.Peek(slot)) }
+
+func (s *Store) mergeBoxes(slot, later raw.Pointer) {
 	s.Ops.Merge(s.Open(slot, s.Values(later)), s.Peek(later))
 }
 
@@ -152,8 +155,13 @@ func (s *Store) Retract(slot, part raw.Pointer) {
 
 // MergeAll sets a slot that is not in use to the merge of others, in order.
 func (s *Store) MergeAll(slot raw.Pointer, others []raw.Pointer) {
-	s.Init(slot)
-	if s.boxes != nil {
+	switch {
+	case len(others) == 0:
+		s.Init(slot)
+	case s.boxes == nil:
+		s.Slot.Copy(slot, others[0])
+		others = others[1:]
+	default:
 		var n int64
 		for _, other := range others {
 			n += s.Values(other)
@@ -164,9 +172,6 @@ func (s *Store) MergeAll(slot raw.Pointer, others []raw.Pointer) {
 		s.Merge(slot, other)
 	}
 }
-
-// Result sets out to the result of a slot.
-func (s *Store) Result(out, slot raw.Pointer) { s.Ops.Result(out, s.Peek(slot)) }
 
 // ResultOfAll sets out to the result of at least one slot, merged in order.
 func (s *Store) ResultOfAll(out raw.Pointer, slots []raw.Pointer) {

@@ -22,13 +22,6 @@ func (w *Windows) Firings(state raw.Pointer, n int) int {
 // they complete. Out is as long as Firings says, or else empty to skip the results.
 func (w *Windows) Add(out raw.Slice, state raw.Pointer, values raw.Slice) {
 	at := w.position.Of(state)
-	if values.Len < int(at.left) { // the usual case, if events come one at a time
-		at.left -= uint32(values.Len)
-		for i := range w.parts {
-			w.parts[i].history.add(w.parts[i].stateIn(state), values)
-		}
-		return
-	}
 	before := *at
 	for i := range w.parts {
 		p, results := &w.parts[i], out
@@ -43,9 +36,12 @@ func (w *Windows) Add(out raw.Slice, state raw.Pointer, values raw.Slice) {
 	}
 }
 
+// fewSlides is the number below which slides are cheaper pane by pane than in bulk.
+const fewSlides = 3
+
 func (w *Windows) addToPart(p *part, out raw.Slice, state raw.Pointer, at *position, values raw.Slice) {
 	for values.Len > 0 {
-		if p.slides != nil && out.Len > 0 && w.startsSlide(at) {
+		if p.slides != nil && out.Len >= fewSlides && w.startsSlide(at) {
 			n := out.Len * w.Slide // out has a place for each whole slide that is left
 			p.slides.addSlides(out, state, values.Cut(0, n))
 			at.end += int64(n)
@@ -54,7 +50,7 @@ func (w *Windows) addToPart(p *part, out raw.Slice, state raw.Pointer, at *posit
 			continue
 		}
 		n := min(values.Len, int(at.left))
-		p.history.add(state, values.Cut(0, n))
+		p.add(state, values.Cut(0, n))
 		at.left -= uint32(n)
 		values = values.From(n)
 		if at.left > 0 {
@@ -65,24 +61,53 @@ func (w *Windows) addToPart(p *part, out raw.Slice, state raw.Pointer, at *posit
 			result = out.Data
 			out = out.From(1)
 		}
-		w.closePane(p, result, state, at)
+		p.history.closePane(result, state, w.leavePane(at))
 	}
 }
 
-// closePane ends a part's full pane, and sets out unless it is nil.
-func (w *Windows) closePane(p *part, out, state raw.Pointer, at *position) {
+// leavePane moves a position on from a full pane, and returns that pane.
+func (w *Windows) leavePane(at *position) closedPane {
 	closed := closedPane{start: at.end - int64(w.paneLen(at)), end: at.end}
 	w.nextPane(at)
 	closed.nextStart = w.nextEnd(at) - int64(w.Size)
-	p.history.closePane(out, state, closed)
+	return closed
 }
 
-// Scatter adds values[i] to states[i], in order, and stops before the first value that
-// would fill a pane, which is for Add. It returns how many it added.
-func (w *Windows) Scatter(states []raw.Pointer, values raw.Slice) (n int) {
+// AddOne adds one value, and reports whether that has filled the open pane. The caller
+// must then call ClosePane before anything else.
+func (w *Windows) AddOne(state, value raw.Pointer) (isFull bool) {
+	w.addToParts(state, raw.Slice{Data: value, Len: 1, Stride: w.valueSize})
+	return w.position.Of(state).countDown()
+}
+
+// ClosePane ends a key's full pane. If a window ends there, it sets out to the result and
+// returns that end. Otherwise it returns 0.
+func (w *Windows) ClosePane(out, state raw.Pointer) (end int64) {
+	at := w.position.Of(state)
+	fires := !at.inHead
+	closed := w.leavePane(at)
+	for i := range w.parts {
+		p := &w.parts[i]
+		if !fires {
+			p.history.closePane(nil, p.stateIn(state), closed)
+			continue
+		}
+		result := raw.Offset(out, p.OutOffset)
+		p.history.closePane(result, p.stateIn(state), closed)
+		if p.finish != nil {
+			p.finish(raw.Slice{Data: result, Len: 1}, fold.Sizes{First: closed.end, Limit: int64(w.Size)})
+		}
+		end = closed.end
+	}
+	return end
+}
+
+// Scatter adds values[i] to states[i], in order, until one has filled a pane. It returns how
+// many it added, and whether the last did that. The caller must then call ClosePane.
+func (w *Windows) Scatter(states []raw.Pointer, values raw.Slice) (n int, isFull bool) {
 	n = countDown(states, w.position)
-	if n == 0 {
-		return 0
+	if n < len(states) {
+		n, isFull = n+1, true
 	}
 	values.Len = n
 	w.parts[0].history.scatter(states[:n], values) // the first field is at the state's own address
@@ -91,10 +116,11 @@ func (w *Windows) Scatter(states []raw.Pointer, values raw.Slice) (n int) {
 		w.parts[i].history.scatter(w.states, values)
 		clear(w.states)
 	}
-	return n
+	return n, isFull
 }
 
-// countDown counts an event for each state, up to the first whose pane it would fill.
+// countDown counts an event for each state, and returns the index of the first whose pane
+// that fills.
 // It makes no call, so its loop keeps to registers.
 //
 //go:noinline
@@ -105,28 +131,24 @@ func countDown(states []raw.Pointer, field raw.Field[position]) (n int) {
 		four := (*[4]raw.Pointer)(states[n:])
 		a, b, c, d := field.Of(four[0]), field.Of(four[1]), field.Of(four[2]), field.Of(four[3])
 		switch {
-		case !a.countUnlessLast():
+		case a.countDown():
 			return n
-		case !b.countUnlessLast():
+		case b.countDown():
 			return n + 1
-		case !c.countUnlessLast():
+		case c.countDown():
 			return n + 2
-		case !d.countUnlessLast():
+		case d.countDown():
 			return n + 3
 		}
 	}
-	for n < len(states) && field.Of(states[n]).countUnlessLast() {
+	for n < len(states) && !field.Of(states[n]).countDown() {
 		n++
 	}
 	return n
 }
 
-// countUnlessLast counts one event and returns true, unless that would fill the pane.
-func (p *position) countUnlessLast() bool {
-	left := p.left - 1
-	if left == 0 {
-		return false
-	}
-	p.left = left
-	return true
+// countDown counts one event, and reports whether that fills the pane.
+func (p *position) countDown() (isFull bool) {
+	p.left--
+	return p.left == 0
 }

@@ -5,12 +5,17 @@ import (
 	"github.com/sash/sash/internal/raw"
 )
 
+// leastLentWindow is the size below which a cursor is used up too soon to pay for lending it.
+const leastLentWindow = 8
+
 // Adder returns the function of [fold.Adders] that suits the windows, or nil if the
 // aggregator has none. Lend and TakeBack are only for windows that have one.
 func (w *Windows) Adder() raw.Pointer {
 	bulk := w.parts[0].Bulk
 	switch {
 	case w.ops.Parts != nil || bulk == nil || bulk.Adders == nil:
+		return nil
+	case w.eachIsPane() && w.Size < leastLentWindow:
 		return nil
 	case w.eachIsPane():
 		return bulk.Adders.Slide

@@ -16,8 +16,9 @@ type history interface {
 	release(state raw.Pointer)
 	relocate(state raw.Pointer)
 
-	// add and scatter add values to open panes, which they do not fill past their ends.
-	add(state raw.Pointer, values raw.Slice)
+	// adder returns the function that adds values to an open pane, and scatter adds them
+	// to many. Neither fills one past its end.
+	adder() func(state raw.Pointer, values raw.Slice)
 	scatter(states []raw.Pointer, values raw.Slice)
 	// closePane ends the open pane, which is full. Unless out is nil, it sets that to
 	// the result of the window that ends there.
@@ -76,5 +77,5 @@ func newHistory(shape *Shape, ops *fold.Ops, group *slab.Group) history {
 type openPane struct{ accs *accum.Store }
 
 func (p openPane) accumulators() *accum.Store                     { return p.accs }
-func (p openPane) add(state raw.Pointer, values raw.Slice)        { p.accs.Add(state, values) }
+func (p openPane) adder() func(raw.Pointer, raw.Slice)            { return p.accs.Add }
 func (p openPane) scatter(states []raw.Pointer, values raw.Slice) { p.accs.Scatter(states, values) }

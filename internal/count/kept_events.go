@@ -65,6 +65,8 @@ func (k *keptEvents) relocate(state raw.Pointer) {
 	}
 }
 
+func (k *keptEvents) adder() func(raw.Pointer, raw.Slice) { return k.add }
+
 func (k *keptEvents) add(state raw.Pointer, values raw.Slice) {
 	k.queues.Append(queueOf(state), values)
 	if k.running != nil {
@@ -85,12 +87,14 @@ func (k *keptEvents) closePane(out, state raw.Pointer, pane closedPane) {
 	queue := queueOf(state)
 	leaving := int(max(0, int64(queue.Len())-(pane.end-pane.nextStart)))
 	if k.running != nil {
-		k.running.DropBefore(k.runningOf(state), pane.nextStart)
-	}
-	if k.running != nil && leaving > 0 {
-		k.replay(state, 0, leaving)
-		k.running.RetractValues(k.runningOf(state), k.scratch)
-		k.accs.Reset(k.scratch)
+		if k.running.HasPanes(k.runningOf(state)) {
+			k.running.DropBefore(k.runningOf(state), pane.nextStart)
+		}
+		for i := 0; i < leaving; {
+			run := k.queues.Run(queue, i, leaving)
+			k.running.RetractValues(k.runningOf(state), run)
+			i += run.Len
+		}
 	}
 	k.queues.Drop(queue, leaving)
 }

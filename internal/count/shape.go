@@ -26,7 +26,7 @@ func NewShape(size, slide int) Shape {
 // position is how far a key has got.
 type position struct {
 	end    int64  // the number of events with which the open pane will be full
-	left   uint32 // the events until then, at least 1
+	left   uint32 // the events until then; 0 only while a full pane waits to be closed
 	inHead bool   // the open pane is a head with a tail after it, so it ends no window
 }
 

@@ -47,13 +47,17 @@ func (s *stacked) release(state raw.Pointer) {
 }
 
 func (s *stacked) closePane(out, state raw.Pointer, _ closedPane) {
-	window := s.loops.windows.Cut(0, 1)
-	s.stacks.Slide(s.stacksOf(state), window, s.accs.Slot.One(state))
-	s.accs.Reset(state)
-	if out != nil {
-		s.accs.Result(out, window.Data)
+	if out != nil && s.loops.AccIsResult {
+		s.stacks.SlideOne(s.stacksOf(state), out, state)
+	} else {
+		window := s.loops.windows.Data
+		s.stacks.SlideOne(s.stacksOf(state), window, state)
+		if out != nil {
+			s.accs.Ops.Result(out, window)
+		}
+		s.accs.Slot.Forget(s.accs.Slot.One(window))
 	}
-	s.accs.Slot.Forget(window)
+	s.accs.Reset(state)
 }
 
 // keepLast drops all but the last closed panes. The stacks slide by a pane at a time,

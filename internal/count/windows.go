@@ -20,15 +20,19 @@ type Windows struct {
 	ops      *fold.Ops
 	parts    []part
 	position raw.Field[position]
-	states   []raw.Pointer // scratch, for Scatter
+	// addToParts adds values to the open pane of each part.
+	addToParts func(state raw.Pointer, values raw.Slice)
+	valueSize  uintptr
+	states     []raw.Pointer // scratch, for Scatter
 }
 
 // part is one of the aggregators that the windows compute side by side.
 type part struct {
 	fold.Part
 	history history
-	slides  wholeSlides // nil unless the history has that shortcut
-	state   uintptr     // its offset in the whole state
+	add     func(state raw.Pointer, values raw.Slice) // its history's adder
+	slides  wholeSlides                               // nil unless the history has that shortcut
+	state   uintptr                                   // its offset in the whole state
 	// finish is nil unless the aggregator is in its uncounted form.
 	finish func(results raw.Slice, sizes fold.Sizes)
 }
@@ -63,7 +67,7 @@ func uncounted(p fold.Part) fold.Part {
 
 // New returns the windows of an aggregator.
 func New(shape Shape, ops *fold.Ops, group *slab.Group) *Windows {
-	w := &Windows{Shape: shape, ops: ops}
+	w := &Windows{Shape: shape, ops: ops, valueSize: ops.In.Size}
 	var fields []*raw.Type
 	for _, counted := range shape.split(ops) {
 		p := part{Part: uncounted(counted)}
@@ -71,6 +75,7 @@ func New(shape Shape, ops *fold.Ops, group *slab.Group) *Windows {
 			p.finish = counted.Uncounted.Finish
 		}
 		p.history = newHistory(&w.Shape, p.Ops, group)
+		p.add = p.history.adder()
 		p.slides, _ = p.history.(wholeSlides)
 		if !p.Flat {
 			p.slides = nil
@@ -84,7 +89,17 @@ func New(shape Shape, ops *fold.Ops, group *slab.Group) *Windows {
 	}
 	w.State = state
 	w.position = raw.Field[position](offsets[len(w.parts)])
+	w.addToParts = w.parts[0].add // the first field is at the state's own address
+	if len(w.parts) > 1 {
+		w.addToParts = w.addToEachPart
+	}
 	return w
+}
+
+func (w *Windows) addToEachPart(state raw.Pointer, values raw.Slice) {
+	for i := range w.parts {
+		w.parts[i].add(w.parts[i].stateIn(state), values)
+	}
 }
 
 // Reserve allocates the rings that one key will need. It refuses more than

@@ -7,14 +7,15 @@ import (
 	"github.com/sash/sash/internal/slab"
 )
 
-// makeRoom makes sure that the slot after the newest value exists, and is free.
-func (s *Store) makeRoom(q *Deque) {
-	if q.block != 0 && !s.isChunked(q) && q.len < 1<<q.order {
-		return
+// hasRoom reports whether the slot after the newest value is sure to exist, and be free.
+func (s *Store) hasRoom(q *Deque) bool {
+	if s.isChunked(q) {
+		return !s.startsChunk(q.first + q.len)
 	}
-	s.grow(q)
+	return q.block != 0 && q.len < 1<<(q.order&31)
 }
 
+// grow makes that slot, if hasRoom is false.
 func (s *Store) grow(q *Deque) {
 	if q.block == 0 {
 		*q = s.newDeque(s.leastOrder)
@@ -35,10 +36,9 @@ func (s *Store) grow(q *Deque) {
 
 // shrink gives a queue that has become much shorter a smaller ring, or none.
 func (s *Store) shrink(q *Deque) {
-	switch {
-	case q.len == 0:
+	if q.len == 0 {
 		s.free(q)
-	case q.len <= 1<<min(q.order, s.chunkOrder)/8 && q.order > s.leastOrder:
+	} else if q.order > s.leastOrder {
 		s.moveTo(q, max(s.leastOrder, uint8(bits.Len32(q.len))+1))
 	}
 }

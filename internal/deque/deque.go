@@ -45,7 +45,14 @@ func NewStore(value *raw.Type, group *slab.Group) *Store {
 }
 
 // At returns the value with index i, counted from the oldest.
-func (s *Store) At(q *Deque, i int) raw.Pointer { return s.toEndOfBlock(q, i).Data }
+func (s *Store) At(q *Deque, i int) raw.Pointer {
+	position, block, order := q.first+uint32(i), q.block, q.order
+	if s.isChunked(q) {
+		block, order = *s.entry(q, position), s.chunkOrder
+	}
+	slot := position & (1<<(order&31) - 1)
+	return raw.Offset(s.blocks[order].At(block), uintptr(slot)*s.value.Size)
+}
 
 // Run returns as many of the values from index i up to j as are side by side in
 // memory, which is at least one.
@@ -57,36 +64,32 @@ func (s *Store) Run(q *Deque, i, j int) raw.Slice {
 
 // RunBefore is Run from the other end: the values that it returns end at index j.
 func (s *Store) RunBefore(q *Deque, i, j int) raw.Slice {
-	blockLen := uint32(1) << min(q.order, s.chunkOrder)
-	inBlock := int((q.first+uint32(j)-1)&(blockLen-1)) + 1
+	inBlock := int((q.first+uint32(j)-1)&(s.blockLen(q)-1)) + 1
 	return s.Run(q, max(i, j-inBlock), j)
 }
 
 // toEndOfBlock returns the slots from index i to the end of their ring or chunk.
 func (s *Store) toEndOfBlock(q *Deque, i int) raw.Slice {
-	position, block, order := q.first+uint32(i), q.block, q.order
-	if s.isChunked(q) {
-		block, order = *s.entry(q, position), s.chunkOrder
-	}
-	slots := uint32(1) << (order & 31)
-	slot := position & (slots - 1)
-	return raw.Slice{
-		Data:   raw.Offset(s.blocks[order].At(block), uintptr(slot)*s.value.Size),
-		Len:    int(slots - slot),
-		Stride: s.value.Size,
-	}
+	slots := s.blockLen(q)
+	slot := (q.first + uint32(i)) & (slots - 1)
+	return raw.Slice{Data: s.At(q, i), Len: int(slots - slot), Stride: s.value.Size}
 }
+
+// blockLen returns the number of slots in a queue's ring, or in each of its chunks.
+func (s *Store) blockLen(q *Deque) uint32 { return 1 << (min(q.order, s.chunkOrder) & 31) }
 
 // entry returns the place in a queue's directory for the chunk of a position.
 func (s *Store) entry(q *Deque, position uint32) *uint32 {
-	chunk := position & (1<<q.order - 1) >> s.chunkOrder
+	chunk := position & (1<<q.order - 1) >> (s.chunkOrder & 31)
 	return raw.Field[uint32](4 * uintptr(chunk)).Of(s.blocks[q.order].At(q.block))
 }
 
 // Room returns from 1 to n free slots after the newest value. They are the ones that
 // Extend will add next.
 func (s *Store) Room(q *Deque, n int) raw.Slice {
-	s.makeRoom(q)
+	if !s.hasRoom(q) {
+		s.grow(q)
+	}
 	if !s.isChunked(q) {
 		n = min(n, 1<<q.order-q.Len())
 	}
@@ -102,8 +105,21 @@ func (s *Store) Extend(q *Deque, n int) raw.Slice {
 	return added
 }
 
+// Push adds one value at the back, and returns it for the caller to set.
+func (s *Store) Push(q *Deque) raw.Pointer {
+	if !s.hasRoom(q) {
+		s.grow(q)
+	}
+	q.len++
+	return s.At(q, q.Len()-1)
+}
+
 // Append copies values to the back.
 func (s *Store) Append(q *Deque, values raw.Slice) {
+	if values.Len == 1 {
+		s.value.Copy(s.Push(q), values.Data)
+		return
+	}
 	for values.Len > 0 {
 		added := s.Extend(q, values.Len)
 		s.value.CopyAll(added, values.Cut(0, added.Len))
@@ -114,18 +130,24 @@ func (s *Store) Append(q *Deque, values raw.Slice) {
 // Drop removes the n oldest values, and the pointers in them.
 func (s *Store) Drop(q *Deque, n int) {
 	for n > 0 {
-		dropped := s.Run(q, 0, n)
-		s.value.Forget(dropped)
-		s.advance(q, dropped.Len)
-		n -= dropped.Len
+		dropped := min(n, int(s.blockLen(q)-q.first&(s.blockLen(q)-1)))
+		if s.value.HasPointers() {
+			s.value.ClearAll(s.Run(q, 0, dropped))
+		}
+		s.advance(q, dropped)
+		n -= dropped
 	}
-	s.shrink(q)
+	if q.len <= s.blockLen(q)/8 {
+		s.shrink(q)
+	}
 }
 
 // Ends returns from 1 to n of the oldest values, and as many slots after the newest.
 // The two may overlap, and then room starts first.
 func (s *Store) Ends(q *Deque, n int) (oldest, room raw.Slice) {
-	s.makeRoom(q)
+	if !s.hasRoom(q) {
+		s.grow(q)
+	}
 	oldest = s.Run(q, 0, min(n, q.Len()))
 	room = s.Run(q, q.Len(), q.Len()+oldest.Len)
 	oldest.Len = room.Len
@@ -139,16 +161,26 @@ func (s *Store) Rotate(q *Deque, n int) {
 	s.advance(q, n)
 }
 
+// RotateOne is Ends and Rotate for one value, in that order: the caller deals with the
+// two slots afterwards, before it uses the store again.
+func (s *Store) RotateOne(q *Deque) (oldest, room raw.Pointer) {
+	if !s.hasRoom(q) {
+		s.grow(q)
+	}
+	oldest, room = s.At(q, 0), s.At(q, q.Len())
+	s.Rotate(q, 1)
+	return oldest, room
+}
+
 // advance moves the front of the queue over n values of one block.
 func (s *Store) advance(q *Deque, n int) {
-	left := q.first
 	q.first += uint32(n)
 	q.len -= uint32(n)
 	if s.isChunked(q) && s.startsChunk(q.first) {
-		s.freeChunk(q, left)
+		s.freeChunk(q, q.first-1)
 	}
 }
 
-func (s *Store) startsChunk(position uint32) bool { return position&(1<<s.chunkOrder-1) == 0 }
+func (s *Store) startsChunk(position uint32) bool { return position&(1<<(s.chunkOrder&31)-1) == 0 }
 
 func (s *Store) isChunked(q *Deque) bool { return q.order > s.chunkOrder }

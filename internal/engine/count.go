@@ -33,17 +33,29 @@ func (k *countWindows) stateType() *raw.Type     { return k.state }
 func (k *countWindows) relocate(row raw.Pointer) { k.windows.Relocate(row) }
 
 func (k *countWindows) addOne(key raw.Pointer, t int64, value raw.Pointer) {
-	if k.idleTimeout == 0 {
-		if row := k.e.keys.Find(key); row != nil {
-			k.add(row, k.e.ops.In.One(value))
-			return
-		}
+	row := k.e.keys.Find(key)
+	if row == nil || k.idleTimeout > 0 {
+		k.addRunTo(row, key, k.e.batchOfOne(t, value))
+	} else if k.windows.AddOne(row, value) {
+		k.closePane(row)
 	}
-	k.addRun(key, k.e.batchOfOne(t, value))
+}
+
+// closePane ends a key's full pane, and emits the window that ends with it, if any does.
+func (k *countWindows) closePane(row raw.Pointer) {
+	e := k.e
+	result := e.nextResult()
+	if end := k.windows.ClosePane(e.valueOf(result), row); end != 0 {
+		e.emit(result, e.keys.Key(row), max(0, end-int64(k.windows.Size)), end, false)
+	}
 }
 
 func (k *countWindows) addRun(key raw.Pointer, batch *events) {
-	row := k.e.keys.Find(key)
+	k.addRunTo(k.e.keys.Find(key), key, batch)
+}
+
+// addRunTo is addRun for a key whose row has been looked up.
+func (k *countWindows) addRunTo(row, key raw.Pointer, batch *events) {
 	if row == nil {
 		row = k.admit(key, batch, 0)
 	}
@@ -105,12 +117,18 @@ func (k *countWindows) addMixed(batch *events) {
 
 // scatter adds values[i] to rows[i], in order.
 func (k *countWindows) scatter(rows []raw.Pointer, values raw.Slice) {
-	for i := 0; i < len(rows); i++ {
-		if k.windows.Slide > 1 {
-			i += k.windows.Scatter(rows[i:], values.From(i))
+	if k.windows.Slide == 1 { // each value fills a pane
+		for i, row := range rows {
+			k.windows.AddOne(row, values.At(i))
+			k.closePane(row)
 		}
-		if i < len(rows) { // this value fills a pane
-			k.add(rows[i], values.Cut(i, i+1))
+		return
+	}
+	for i := 0; i < len(rows); {
+		n, isFull := k.windows.Scatter(rows[i:], values.From(i))
+		i += n
+		if isFull {
+			k.closePane(rows[i-1])
 		}
 	}
 }
@@ -149,7 +167,7 @@ func (k *countWindows) putOffDeadline(row raw.Pointer, batch *events, i int) (ti
 // its state.
 func (k *countWindows) flush(row raw.Pointer) {
 	if e := k.e; k.windows.HasUnfired(row) {
-		result := e.nextResults(1).Data
+		result := e.nextResult()
 		start, end := k.windows.Current(e.valueOf(result), row)
 		e.emit(result, e.keys.Key(row), start, end, true)
 	}

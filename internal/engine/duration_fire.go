@@ -59,7 +59,7 @@ func (k *durationWindows) fireSlider(row raw.Pointer, end int64, partial bool) (
 	if slider == nil {
 		return k.oldestOutsideSlider(row)
 	}
-	result := e.nextResults(1).Data
+	result := e.nextResult()
 	k.slider.Result(e.valueOf(result), slider, nil)
 	e.emit(result, e.keys.Key(row), start, end, partial)
 

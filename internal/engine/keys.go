@@ -10,6 +10,10 @@ func (e *Engine) checkKey(key raw.Pointer) error {
 	if e.config.Keys.Check == nil {
 		return nil
 	}
+	return e.checkIrregularKey(key)
+}
+
+func (e *Engine) checkIrregularKey(key raw.Pointer) error {
 	_, err := e.config.Keys.Check(e.config.Keys.Type.One(key))
 	return prefixed(err)
 }

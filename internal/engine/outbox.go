@@ -21,16 +21,16 @@ type outbox struct {
 // drain hands over the items that are there now. Those that this causes move up, so
 // that a long chain of them takes no room.
 func (o *outbox) drain() {
-	n := o.items.Len()
-	for o.next < n && o.receive != nil {
+	items := o.items.Slice(o.item) // these stay as they are, even if the list grows
+	for o.next < items.Len && o.receive != nil {
 		o.next++
-		o.receive(o.items.Slice(o.item).At(o.next - 1))
+		o.receive(items.At(o.next - 1))
 	}
-	items := o.items.Slice(o.item)
-	if items.Len > n {
-		o.item.CopyAll(items, items.From(n))
+	caused := o.items.Slice(o.item).From(items.Len)
+	if caused.Len > 0 {
+		o.item.CopyAll(o.items.Slice(o.item), caused)
 	}
-	o.items.Truncate(o.item, items.Len-n)
+	o.items.Truncate(o.item, caused.Len)
 	o.next = 0
 }
 
@@ -73,6 +73,8 @@ func (o *outboxes) OnOverCap(hook func(event raw.Pointer)) { o.overCap.receive =
 // nextResults returns the next n places of the outbox. The caller sets their values in
 // place, and then emits them one by one.
 func (o *outboxes) nextResults(n int) raw.Slice { return o.results.items.Room(o.results.item, n) }
+
+func (o *outboxes) nextResult() raw.Pointer { return o.results.items.Room(o.results.item, 1).Data }
 
 func (o *outboxes) valueOf(result raw.Pointer) raw.Pointer { return raw.Offset(result, o.value) }
 

@@ -20,8 +20,6 @@ type Single struct {
 	windows *count.Windows
 	state   raw.Pointer
 	cursor  *fold.Cursor // the front's, which has it nearest to hand
-	// A value and a result are staged here for the cursor's Refill.
-	value, result uint64
 }
 
 // NewSingle returns an empty window, with its ring allocated. The spec is a valid one
@@ -34,7 +32,6 @@ func NewSingle(spec Spec, aggregator fold.Aggregator, cursor *fold.Cursor) (*Sin
 	}
 	s.state = s.windows.State.New()
 	s.windows.Init(s.state)
-	cursor.Refill = s.refill
 	return s, nil
 }
 
@@ -50,18 +47,18 @@ func (s *Single) settled() raw.Pointer {
 	return s.state
 }
 
-func (s *Single) refill(value uint64) (result uint64, fired bool) {
-	s.value, s.result = value, 0
-	fired = s.Add(raw.Pointer(&s.result), raw.Pointer(&s.value))
-	s.windows.Lend(s.state, s.cursor)
-	return s.result, fired
+// Add adds one value. If that completes a window, it sets result and returns true. The
+// cursor must not be lent.
+func (s *Single) Add(result, value raw.Pointer) (fired bool) {
+	return s.windows.AddOne(s.state, value) && s.windows.ClosePane(result, s.state) != 0
 }
 
-// Add adds one value. If that completes a window, it sets result and returns true.
-func (s *Single) Add(result, value raw.Pointer) (fired bool) {
-	n := s.Firings(1)
-	s.windows.Add(s.ops.Out.Many(result, n), s.state, s.ops.In.One(value))
-	return n > 0
+// Refill is Add for a window that has an Adder. It lends the cursor out anew.
+func (s *Single) Refill(result, value raw.Pointer) (fired bool) {
+	s.settled()
+	fired = s.Add(result, value)
+	s.windows.Lend(s.state, s.cursor)
+	return fired
 }
 
 // Firings returns the number of windows that the next n values will complete.

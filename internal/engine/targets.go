@@ -61,7 +61,7 @@ func (e *Engine) mergeableStore(ops *fold.Ops) *accum.Store {
 
 // emitSlot emits the result of a slot as a window of a row's key.
 func (e *Engine) emitSlot(accs *accum.Store, slot, row raw.Pointer, start, end int64, partial bool) {
-	result := e.nextResults(1).Data
+	result := e.nextResult()
 	accs.Result(e.valueOf(result), slot)
 	e.emit(result, e.keys.Key(row), start, end, partial)
 }

@@ -23,6 +23,23 @@ type Cursor struct {
 	Old, Ring  raw.Pointer // End accumulators each, as for Bulk.Slide
 	Size       float64     // the number of values in a window, for a mean
 
-	// Refill adds a value the long way, and then lends the cursor out anew.
-	Refill func(value uint64) (result uint64, fired bool)
+	// Refill is the address of a func(In) (Out, bool) that adds a value the long way, and
+	// then lends the cursor out anew.
+	Refill raw.Pointer
+}
+
+// Refill calls the cursor's Refill.
+//
+//go:noinline
+func Refill[In, Out any](c *Cursor, value In) (Out, bool) { // inlined, it would slow the adders' usual path
+	return (*(*func(In) (Out, bool))(c.Refill))(value)
+}
+
+// Wrap returns adders that are wrapped around a, or nil if a is. The wrappers must deal
+// with a cursor that is used up themselves, since Refill takes their types.
+func (a *Adders) Wrap(wrap func(adder raw.Pointer) raw.Pointer) *Adders {
+	if a == nil {
+		return nil
+	}
+	return &Adders{Fill: wrap(a.Fill), Slide: wrap(a.Slide)}
 }

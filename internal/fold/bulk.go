@@ -49,15 +49,15 @@ func (o *Ops) eachPane(dst, values raw.Slice, width, stride int) {
 // slideEach copies first and merges afterwards, since a copy has to wait for the
 // stores of a call that has just returned.
 func (o *Ops) slideEach(windows, old, ring, panes raw.Pointer, n int, rest, back raw.Pointer) {
-	results, added := o.Acc.Many(windows, n), o.Acc.Many(panes, n)
-	o.Acc.CopyAll(results, o.Acc.Many(old, n))
-	o.Acc.Forget(o.Acc.Many(old, n))
-	o.Acc.CopyAll(o.Acc.Many(ring, n), added)
-	for i := range n {
-		o.Merge(rest, added.At(i))
-		o.Merge(results.At(i), rest)
+	acc, merge := o.Acc, o.Merge
+	acc.CopyAll(acc.Many(windows, n), acc.Many(old, n))
+	acc.Forget(acc.Many(old, n))
+	acc.CopyAll(acc.Many(ring, n), acc.Many(panes, n))
+	for offset, end := uintptr(0), uintptr(n)*acc.Size; offset < end; offset += acc.Size {
+		merge(rest, raw.Offset(panes, offset))
+		merge(raw.Offset(windows, offset), rest)
 		if back != nil {
-			o.Merge(back, added.At(i))
+			merge(back, raw.Offset(panes, offset))
 		}
 	}
 }

@@ -6,12 +6,21 @@ import "github.com/sash/sash/internal/raw"
 // stays in the nearest cache.
 const stagedBytes = 8 << 10
 
-// Project returns the operations of inner for values of type in. Convert sets each
-// of dst to what inner takes of the value at the same place in src.
-func Project(inner *Ops, in *raw.Type, convert func(dst, src raw.Slice)) *Ops {
-	p := &projection{inner: inner, convert: convert, capacity: int(max(1, stagedBytes/max(8, inner.In.Size)))}
+// Projection turns values of one type into those that an aggregator takes.
+type Projection struct {
+	In *raw.Type
+	// Convert sets each of dst to what becomes of the value at the same place in src.
+	Convert func(dst, src raw.Slice)
+	// WrapAdder does the same in front of a function of [Adders].
+	WrapAdder func(adder raw.Pointer) raw.Pointer
+}
+
+// Project returns the operations of inner for the values of a projection.
+func Project(inner *Ops, by Projection) *Ops {
+	p := &projected{inner: inner, convert: by.Convert, capacity: int(max(1, stagedBytes/max(8, inner.In.Size)))}
+	p.one = inner.In.Make(1)
 	ops := *inner
-	ops.In = in
+	ops.In = by.In
 	ops.Add = p.add
 	ops.Scatter = p.scatter
 	ops.HasScratch = true
@@ -21,31 +30,33 @@ func Project(inner *Ops, in *raw.Type, convert func(dst, src raw.Slice)) *Ops {
 		bulk := *inner.Loops()
 		bulk.Panes = p.panes
 		bulk.ValueIsAcc = false
-		bulk.Adders = nil
+		bulk.Adders = bulk.Adders.Wrap(by.WrapAdder)
 		ops.Bulk = &bulk
 	}
 	ops.Parts = nil
 	for _, part := range inner.Parts {
-		part.Ops = Project(part.Ops, in, convert)
+		part.Ops = Project(part.Ops, by)
 		ops.Parts = append(ops.Parts, part)
 	}
 	if inner.Uncounted != nil {
 		ops.Uncounted = new(*inner.Uncounted)
-		ops.Uncounted.Ops = Project(inner.Uncounted.Ops, in, convert)
+		ops.Uncounted.Ops = Project(inner.Uncounted.Ops, by)
 	}
 	return &ops
 }
 
-type projection struct {
+// projected is the state of the operations that Project returns.
+type projected struct {
 	inner      *Ops
 	innerPanes func(dst, values raw.Slice, width, stride int)
 	convert    func(dst, src raw.Slice)
 	staged     raw.Slice // made on first use, since a window uses only some of the forms of its Ops
-	capacity   int
+	capacity   int       // of staged
+	one        raw.Slice // the same for a single value
 }
 
 // stage converts as many of the values as fit. The caller calls Forget on what it gets.
-func (p *projection) stage(values raw.Slice) raw.Slice {
+func (p *projected) stage(values raw.Slice) raw.Slice {
 	if p.staged.Len == 0 {
 		p.staged = p.inner.In.Make(p.capacity)
 	}
@@ -56,7 +67,13 @@ func (p *projection) stage(values raw.Slice) raw.Slice {
 	return staged
 }
 
-func (p *projection) add(acc raw.Pointer, values raw.Slice) {
+func (p *projected) add(acc raw.Pointer, values raw.Slice) {
+	if values.Len == 1 {
+		p.convert(p.one, values)
+		p.inner.Add(acc, p.one)
+		p.inner.In.Forget(p.one)
+		return
+	}
 	for values.Len > 0 {
 		staged := p.stage(values)
 		p.inner.Add(acc, staged)
@@ -65,7 +82,7 @@ func (p *projection) add(acc raw.Pointer, values raw.Slice) {
 	}
 }
 
-func (p *projection) scatter(accs []raw.Pointer, values raw.Slice) {
+func (p *projected) scatter(accs []raw.Pointer, values raw.Slice) {
 	for values.Len > 0 {
 		staged := p.stage(values)
 		p.inner.Scatter(accs[:staged.Len], staged)
@@ -75,7 +92,7 @@ func (p *projection) scatter(accs []raw.Pointer, values raw.Slice) {
 	}
 }
 
-func (p *projection) panes(dst, values raw.Slice, width, stride int) {
+func (p *projected) panes(dst, values raw.Slice, width, stride int) {
 	if 2*max(width, stride) > p.capacity { // too long to stage several at a time
 		for i := range dst.Len {
 			p.inner.Init(dst.At(i))

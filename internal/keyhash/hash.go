@@ -19,7 +19,7 @@ const (
 
 // Hasher hashes keys of one type. Any goroutine may use it.
 type Hasher[K comparable] struct {
-	secret
+	secret    Secret
 	class     class
 	irregular bool // K holds a float or an interface, so Check has work to do
 }
@@ -27,7 +27,7 @@ type Hasher[K comparable] struct {
 // New returns a Hasher with a seed of its own.
 func New[K comparable]() Hasher[K] {
 	t := reflect.TypeFor[K]()
-	h := Hasher[K]{irregular: irregular(t), secret: secret{rand.Uint64(), rand.Uint64(), maphash.MakeSeed()}}
+	h := Hasher[K]{irregular: irregular(t), secret: Secret{rand.Uint64(), rand.Uint64(), maphash.MakeSeed()}}
 	switch kind := t.Kind(); {
 	case kind >= reflect.Int && kind <= reflect.Uintptr || t.Size() == 0:
 		h.class = integer
@@ -37,15 +37,24 @@ func New[K comparable]() Hasher[K] {
 	return h
 }
 
+// WordSecret returns what hashes the keys if they are eight-byte integers, and else nil.
+func (h *Hasher[K]) WordSecret() *Secret {
+	var key K
+	if h.class != integer || unsafe.Sizeof(key) != 8 {
+		return nil
+	}
+	return &h.secret
+}
+
 // Hash returns the hash of a key that has passed Check. All 64 bits are mixed.
 func (h *Hasher[K]) Hash(key K) uint64 {
 	switch h.class {
 	case integer:
-		return h.word(bitsOf(&key))
+		return h.secret.Word(bitsOf(&key))
 	case text:
-		return h.text(*(*string)(unsafe.Pointer(&key)))
+		return h.secret.text(*(*string)(unsafe.Pointer(&key)))
 	}
-	return maphash.Comparable(h.seed, key)
+	return maphash.Comparable(h.secret.seed, key)
 }
 
 // HashAll sets dst[i] to the hash of keys[i].
@@ -53,17 +62,17 @@ func (h *Hasher[K]) HashAll(dst []uint64, keys []K) {
 	dst = dst[:len(keys)]
 	switch first := unsafe.Pointer(unsafe.SliceData(keys)); {
 	case h.class == text:
-		h.texts(dst, unsafe.Slice((*string)(first), len(keys)))
+		h.secret.texts(dst, unsafe.Slice((*string)(first), len(keys)))
 	case h.class == integer && unsafe.Sizeof(keys[0]) == 8:
-		h.words(dst, unsafe.Slice((*uint64)(first), len(keys)))
+		h.secret.words(dst, unsafe.Slice((*uint64)(first), len(keys)))
 	case h.class == integer:
 		for i := range keys {
 			dst[i] = bitsOf(&keys[i])
 		}
-		h.words(dst, dst)
+		h.secret.words(dst, dst)
 	default:
 		for i, key := range keys {
-			dst[i] = maphash.Comparable(h.seed, key)
+			dst[i] = maphash.Comparable(h.secret.seed, key)
 		}
 	}
 }

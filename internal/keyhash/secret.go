@@ -9,10 +9,10 @@ import (
 	"github.com/sash/sash/internal/kernel"
 )
 
-// secret hashes integers and strings. Its loops are not generic on purpose:
+// Secret hashes integers and strings. Its loops are not generic on purpose:
 // generic code is compiled in the user's package, which cannot inline the plain
 // functions of a package that it does not import.
-type secret struct {
+type Secret struct {
 	a, b uint64
 	seed maphash.Seed
 }
@@ -24,12 +24,13 @@ func mix(x, y, length uint64) uint64 {
 	return hi ^ lo
 }
 
-func (s *secret) word(x uint64) uint64 { return kernel.Scramble(x, s.a, s.b|1) }
+// Word returns the hash of an integer.
+func (s *Secret) Word(x uint64) uint64 { return kernel.Scramble(x, s.a, s.b|1) }
 
-func (s *secret) words(dst, keys []uint64) { kernel.ScrambleAll(dst, keys, s.a, s.b|1) }
+func (s *Secret) words(dst, keys []uint64) { kernel.ScrambleAll(dst, keys, s.a, s.b|1) }
 
 // text takes most keys, those of 4 to 16 bytes, as two words that may overlap.
-func (s *secret) text(key string) uint64 {
+func (s *Secret) text(key string) uint64 {
 	var x, y uint64
 	switch raw, n := unsafe.Slice(unsafe.StringData(key), len(key)), len(key); {
 	case n > 16 || n < 4:
@@ -42,7 +43,7 @@ func (s *secret) text(key string) uint64 {
 	return mix(x^s.a, y^s.b, uint64(len(key)))
 }
 
-func (s *secret) texts(dst []uint64, keys []string) {
+func (s *Secret) texts(dst []uint64, keys []string) {
 	dst = dst[:len(keys)]
 	for i, key := range keys {
 		dst[i] = s.text(key)

@@ -15,6 +15,7 @@ type Keys struct {
 	// Equal is Go's ==.
 	Equal func(a, b raw.Pointer) bool
 
+	word    *keyhash.Secret // nil unless a key is an eight-byte integer, which Find handles without a call
 	hash    func(key raw.Pointer) uint64
 	hashAll func(dst []uint64, keys raw.Slice)
 	// differing fills dst with each i for which rows[i] is noRow, or has another key
@@ -29,6 +30,7 @@ func KeysOf[K comparable]() *Keys { // if it were inlined, the calls in its clos
 	hasher := keyhash.New[K]()
 	k := &Keys{
 		Type:    raw.TypeFor[K](),
+		word:    hasher.WordSecret(),
 		Equal:   func(a, b raw.Pointer) bool { return *(*K)(a) == *(*K)(b) },
 		hash:    func(key raw.Pointer) uint64 { return hasher.Hash(*(*K)(key)) },
 		hashAll: func(dst []uint64, keys raw.Slice) { hasher.HashAll(dst, raw.Values[K](keys)) },

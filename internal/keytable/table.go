@@ -66,6 +66,18 @@ func (t *Table) Next(after uint32) uint32 { return t.rows.Next(after) }
 
 // Find returns the row of key, or nil.
 func (t *Table) Find(key raw.Pointer) raw.Pointer {
+	if secret := t.keys.word; secret != nil {
+		word := *(*uint64)(key)
+		row := t.At(t.index.guess(secret.Word(word)))
+		if *raw.Field[uint64](t.keyOffset).Of(row) == word && row != t.noRow {
+			return row
+		}
+	}
+	return t.find(key)
+}
+
+// find is Find for keys of any type.
+func (t *Table) find(key raw.Pointer) raw.Pointer {
 	if t.keys.Type.Size == 0 && t.Len() == 1 { // the only key of its type needs no hash
 		return t.At(t.lastID)
 	}

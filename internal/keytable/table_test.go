@@ -52,7 +52,7 @@ func (t *typed[K]) insert(key K) uint32 {
 	return id
 }
 
-func (t *typed[K]) find(key K) raw.Pointer { return t.Find(raw.Pointer(&key)) }
+func (t *typed[K]) lookUp(key K) raw.Pointer { return t.Find(raw.Pointer(&key)) }
 
 func matchesMap[K comparable](t *testing.T, keyOf func(int) K) {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -64,7 +64,7 @@ func matchesMap[K comparable](t *testing.T, keyOf func(int) K) {
 		}
 		table.FindAll(found, raw.SliceOf(keys))
 		for i, key := range keys {
-			if found[i] != want[key] || table.find(key) != want[key] {
+			if found[i] != want[key] || table.lookUp(key) != want[key] {
 				t.Fatalf("round %d: wrong row for %v", round, key)
 			}
 		}
@@ -110,7 +110,7 @@ func TestLastingKeysDoNotPinTheBlocksOfPassingOnes(t *testing.T) {
 		}
 	}
 	require.Less(t, testkit.LiveHeap()-before, int64(3*maxBlock))
-	require.NotNil(t, table.find(fmt.Sprintf("%0100d", 2000)))
+	require.NotNil(t, table.lookUp(fmt.Sprintf("%0100d", 2000)))
 }
 
 // A wrong guess is only slow, so no other test would notice one.

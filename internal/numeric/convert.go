@@ -12,41 +12,57 @@ import (
 // the sign of an integer, which a conversion would not change either.
 func sameBits(a, b reflect.Type) bool { return a.Size() == b.Size() && isFloat(a) == isFloat(b) }
 
-// widen returns ops for values of the given type.
-func widen(ops *fold.Ops, in *raw.Type) *fold.Ops {
+// widen returns ops for the values of an aggregator of the given types.
+func widen(ops *fold.Ops, types fold.Types) *fold.Ops {
 	switch {
-	case sameBits(in.Go, ops.In.Go):
-		ops.In = in
+	case sameBits(types.In.Go, ops.In.Go):
+		ops.In = types.In
 		return ops
 	case isFloat(ops.In.Go):
-		return fold.Project(ops, in, widenerTo[float64](in.Go))
+		return fold.Project(ops, wideningTo[float64](types))
 	default:
-		return fold.Project(ops, in, widenerTo[int64](in.Go))
+		return fold.Project(ops, wideningTo[int64](types))
 	}
 }
 
-func widenerTo[T kernel.Lane](from reflect.Type) func(dst, src raw.Slice) {
-	type converters = map[uintptr]func(dst, src raw.Slice) // by the size of a value
-	switch {
-	case isFloat(from):
-		return widenAll[T, float32]
-	case isUnsigned(from):
-		return converters{
-			1: widenAll[T, uint8], 2: widenAll[T, uint16], 4: widenAll[T, uint32], 8: widenAll[T, uint64],
-		}[from.Size()]
-	default:
-		return converters{
-			1: widenAll[T, int8], 2: widenAll[T, int16], 4: widenAll[T, int32], 8: widenAll[T, int64],
-		}[from.Size()]
+func wideningTo[T kernel.Lane](types fold.Types) fold.Projection {
+	type bySize = map[uintptr]func(fold.Types) fold.Projection
+	widenings := bySize{1: widening[T, int8], 2: widening[T, int16], 4: widening[T, int32], 8: widening[T, int64]}
+	if isFloat(types.In.Go) {
+		widenings = bySize{4: widening[T, float32]}
+	} else if isUnsigned(types.In.Go) {
+		widenings = bySize{1: widening[T, uint8], 2: widening[T, uint16], 4: widening[T, uint32], 8: widening[T, uint64]}
 	}
+	return widenings[types.In.Size](types)
 }
 
-func widenAll[T, In kernel.Number](dst, src raw.Slice) {
-	if src.Len == 1 {
-		*(*T)(dst.Data) = T(*(*In)(src.Data))
-		return
+//go:noinline
+func widening[T kernel.Lane, In kernel.Number](types fold.Types) fold.Projection {
+	p := fold.Projection{In: types.In, WrapAdder: widenAdder[T, In, T]}
+	if types.Out.Size < 8 { // then a result is of the values' own type
+		p.WrapAdder = widenAdder[T, In, In]
 	}
-	kernel.Convert(raw.Values[T](dst), raw.Values[In](src))
+	p.Convert = func(dst, src raw.Slice) {
+		if src.Len == 1 {
+			*(*T)(dst.Data) = T(*(*In)(src.Data))
+			return
+		}
+		kernel.Convert(raw.Values[T](dst), raw.Values[In](src))
+	}
+	return p
+}
+
+// widenAdder wraps a function of fold.Adders in the conversions of both value and result.
+func widenAdder[T kernel.Lane, In, Out kernel.Number](adder raw.Pointer) raw.Pointer {
+	wide := *(*func(*fold.Cursor, T) (T, bool))(adder)
+	add := func(c *fold.Cursor, value In) (Out, bool) {
+		if c.At == c.End {
+			return fold.Refill[In, Out](c, value)
+		}
+		result, fired := wide(c, T(value))
+		return Out(result), fired
+	}
+	return raw.Pointer(&add)
 }
 
 // narrow returns ops for results of the given type, which is a number or a struct
@@ -70,7 +86,6 @@ func narrow(ops *fold.Ops, out *raw.Type) *fold.Ops {
 	ops.HasScratch = true
 	ops.Bulk.Results = n.results
 	ops.Bulk.AccIsResult = false
-	ops.Bulk.Adders = nil
 	return ops
 }
 

@@ -74,7 +74,7 @@ func meanOps() *fold.Ops {
 	slideSum := *(*func(*fold.Cursor, float64) (float64, bool))(sum.Bulk.Adders.Slide)
 	slideMean := func(c *fold.Cursor, v float64) (float64, bool) {
 		if c.At == c.End {
-			return refill(c, v)
+			return fold.Refill[float64, float64](c, v)
 		}
 		window, _ := slideSum(c, v)
 		return window / c.Size, true

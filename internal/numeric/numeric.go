@@ -52,7 +52,7 @@ func New(s Statistic, types fold.Types) fold.Aggregator { // inlined, it would b
 	return fold.Aggregator{Name: name, NewOps: func() *fold.Ops {
 		ops := build(s)
 		ops.Acc = types.Acc // snapshots store it by the names of its fields
-		ops = narrow(widen(ops, types.In), types.Out)
+		ops = narrow(widen(ops, types), types.Out)
 		// A float32 result has been rounded, which adding it again would do twice.
 		ops.ResultIsValue = s <= Max && types.In.Go == types.Out.Go && types.In.Go.Kind() != reflect.Float32
 		return ops

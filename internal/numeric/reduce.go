@@ -22,6 +22,10 @@ func reduceOps[T kernel.Lane, O kernel.Op]() *fold.Ops {
 	ops.Result = func(out, acc raw.Pointer) { *(*T)(out) = *(*T)(acc) }
 	ops.Add = func(acc raw.Pointer, values raw.Slice) {
 		total := *(*T)(acc)
+		if values.Len == 1 {
+			*(*T)(acc) = kernel.Combine[O](total, *(*T)(values.Data))
+			return
+		}
 		if values.Len >= shortRun {
 			*(*T)(acc) = kernel.Combine[O](total, kernels.Fold(raw.Values[T](values)))
 			return
@@ -82,7 +86,12 @@ func reduceBulk[T kernel.Lane, O kernel.Op](kernels *kernel.Kernels[T]) *fold.Bu
 			b = *(*T)(back)
 		}
 		if n < fewPanes {
-			a, b = kernel.Slide[O](many[T](windows, n), many[T](old, n), many[T](ring, n), many[T](panes, n), a, b)
+			for offset := uintptr(0); offset < 8*uintptr(n); offset += 8 {
+				pane := *raw.Field[T](offset).Of(panes)
+				a, b = kernel.Combine[O](a, pane), kernel.Combine[O](b, pane)
+				*raw.Field[T](offset).Of(windows) = kernel.Combine[O](*raw.Field[T](offset).Of(old), a)
+				*raw.Field[T](offset).Of(ring) = pane
+			}
 		} else {
 			a, b = kernels.Slide(many[T](windows, n), many[T](old, n), many[T](ring, n), many[T](panes, n), a, b)
 		}
@@ -119,7 +128,7 @@ func reduceBulk[T kernel.Lane, O kernel.Op](kernels *kernel.Kernels[T]) *fold.Bu
 func adders[T kernel.Lane, O kernel.Op]() *fold.Adders {
 	fill := func(c *fold.Cursor, v T) (T, bool) {
 		if c.At == c.End {
-			return refill(c, v)
+			return fold.Refill[T, T](c, v)
 		}
 		open := (*T)(raw.Pointer(&c.Rest))
 		*open = kernel.Combine[O](*open, v)
@@ -129,7 +138,7 @@ func adders[T kernel.Lane, O kernel.Op]() *fold.Adders {
 	slide := func(c *fold.Cursor, v T) (T, bool) {
 		i := c.At
 		if i == c.End {
-			return refill(c, v)
+			return fold.Refill[T, T](c, v)
 		}
 		rest, back := (*T)(raw.Pointer(&c.Rest)), (*T)(raw.Pointer(&c.Back))
 		newRest := kernel.Combine[O](*rest, v)
@@ -141,12 +150,4 @@ func adders[T kernel.Lane, O kernel.Op]() *fold.Adders {
 		return window, true
 	}
 	return &fold.Adders{Fill: raw.Pointer(&fill), Slide: raw.Pointer(&slide)}
-}
-
-// refill adds a value for which the cursor has no room.
-//
-//go:noinline
-func refill[T kernel.Lane](c *fold.Cursor, v T) (T, bool) {
-	result, fired := c.Refill(*(*uint64)(raw.Pointer(&v)))
-	return *(*T)(raw.Pointer(&result)), fired
 }

@@ -51,7 +51,9 @@ func (l *List) Append(t *Type, values Slice) {
 
 // Truncate keeps the first n values, and drops the pointers of the rest.
 func (l *List) Truncate(t *Type, n int) {
-	t.Forget(l.Slice(t).From(n))
+	if t.HasPointers() {
+		t.ClearAll(l.Slice(t).From(n))
+	}
 	l.len = n
 }
 

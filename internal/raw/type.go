@@ -128,7 +128,7 @@ func (t *Type) Copy(dst, src Pointer) {
 
 func (t *Type) copyValue(dst, src Pointer) {
 	if t.isPointer == nil {
-		copy(bytes(dst, t.Size), bytes(src, t.Size))
+		copyBytes(dst, src, t.Size)
 		return
 	}
 	for i, isPointer := range t.isPointer {
@@ -144,8 +144,7 @@ func (t *Type) copyValue(dst, src Pointer) {
 // CopyAll copies src to the start of dst. They may overlap only if dst starts first.
 func (t *Type) CopyAll(dst, src Slice) {
 	if t.isPointer == nil && dst.Stride == t.Size && src.Stride == t.Size {
-		size := uintptr(src.Len) * t.Size
-		copy(bytes(dst.Data, size), bytes(src.Data, size))
+		copyBytes(dst.Data, src.Data, uintptr(src.Len)*t.Size)
 		return
 	}
 	for i := range src.Len {
@@ -178,6 +177,19 @@ func (t *Type) ClearAll(values Slice) {
 	}
 	for i := range values.Len {
 		t.Clear(values.At(i))
+	}
+}
+
+// copyBytes copies a short value eight bytes at a time. It has most likely just been
+// written that way, and a wider load would have to wait for those stores to finish.
+func copyBytes(dst, src Pointer, size uintptr) {
+	const short = 64
+	if size > short || size%8 != 0 {
+		copy(bytes(dst, size), bytes(src, size))
+		return
+	}
+	for i := uintptr(0); i < size; i += 8 {
+		*(*[8]byte)(Offset(dst, i)) = *(*[8]byte)(Offset(src, i))
 	}
 }
 

@@ -11,18 +11,21 @@ import (
 // the total, which each pane is merged into when it comes and retracted from when it
 // leaves. A result reads the total, and merges nothing.
 type Running struct {
-	panes  paneTrees
-	totals *accum.Store // whose boxes are larger than those of panes
-	state  *raw.Type    // the total, and then the tree of panes
-	root   raw.Field[timeline.Tree]
+	panes   paneTrees
+	totals  *accum.Store // whose boxes are larger than those of panes
+	state   *raw.Type    // the total, and then the tree of panes
+	leaving raw.Pointer  // an empty accumulator, for RetractValues
+	root    raw.Field[timeline.Tree]
 }
 
 // NewRunning returns a Running over panes of the given store.
 func NewRunning(panes *accum.Store, group *slab.Group) *Running {
 	state, offsets := raw.Struct(panes.Slot, raw.TypeFor[timeline.Tree]())
+	leaving := panes.Ops.Acc.New()
+	panes.Ops.Init(leaving)
 	return &Running{
 		panes: paneTrees{panes, timeline.NewStore(panes.Slot, nil, group)}, totals: accum.NewStore(panes.Ops, group),
-		state: state, root: raw.Field[timeline.Tree](offsets[1]),
+		leaving: leaving, state: state, root: raw.Field[timeline.Tree](offsets[1]),
 	}
 }
 
@@ -63,8 +66,17 @@ func (*Running) SuffixEnd(raw.Pointer) int64 { return beforeAll }
 // AddValues adds values to the total alone. The caller keeps them, in place of a pane.
 func (r *Running) AddValues(state raw.Pointer, values raw.Slice) { r.totals.Add(state, values) }
 
-// RetractValues undoes AddValues for the values of a slot.
-func (r *Running) RetractValues(state, slot raw.Pointer) { r.totals.Retract(state, slot) }
+// RetractValues undoes AddValues for a few values. The caller adds as many again, so the
+// total's size is not worth looking at.
+func (r *Running) RetractValues(state raw.Pointer, values raw.Slice) {
+	ops := r.totals.Ops
+	ops.Add(r.leaving, values)
+	ops.Retract(r.totals.Open(state, -int64(values.Len)), r.leaving)
+	ops.Init(r.leaving)
+}
+
+// HasPanes reports whether a state holds any pane.
+func (r *Running) HasPanes(state raw.Pointer) bool { return *r.root.Of(state) != 0 }
 
 // Result implements [Slider].
 func (r *Running) Result(out, state, newest raw.Pointer) {

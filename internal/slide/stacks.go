@@ -90,7 +90,7 @@ func (s *Stacks) backOf(state raw.Pointer) raw.Pointer {
 
 // Push adds a copy of a pane at the back, and returns its slot. There is no middle.
 func (s *Stacks) Push(state, pane raw.Pointer) (slot raw.Pointer) {
-	slot = s.queues.Extend(&(*stacks)(state).queue, 1).Data
+	slot = s.queues.Push(&(*stacks)(state).queue)
 	s.accs.Slot.Copy(slot, pane)
 	s.accs.Ops.Merge(s.restOf(state), pane)
 	return slot

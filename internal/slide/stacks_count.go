@@ -54,6 +54,27 @@ func (s *Stacks) Slide(state raw.Pointer, windows, panes raw.Slice) {
 	s.bulk.Refold(windows.From(kept), panes, kept+1, 1)
 }
 
+// SlideOne is Slide for one pane.
+func (s *Stacks) SlideOne(state, window, pane raw.Pointer) {
+	st := (*stacks)(state)
+	var old, ring raw.Pointer
+	if st.queue.Len() < s.kept {
+		ring = s.queues.Push(&st.queue)
+		s.copyFirstSuffix(ring, st)
+		old = ring
+	} else {
+		if st.front == 0 {
+			s.flip(state)
+		}
+		old, ring = s.queues.RotateOne(&st.queue)
+		st.front--
+	}
+	s.bulk.Slide(window, old, ring, pane, 1, s.restOf(state), s.backOf(state))
+	if s.kept > s.step && s.slack(st) <= 0 {
+		s.keepPace(state)
+	}
+}
+
 func (s *Stacks) slide(state raw.Pointer, windows, panes raw.Slice) {
 	for i := 0; i < panes.Len; {
 		old, ring, n := s.nextRun(state, panes.Len-i)
@@ -61,7 +82,7 @@ func (s *Stacks) slide(state raw.Pointer, windows, panes raw.Slice) {
 		s.endRun(state, n)
 		i += n
 	}
-	if s.kept > s.step {
+	if s.kept > s.step && s.slack((*stacks)(state)) <= 0 {
 		s.keepPace(state)
 	}
 }
@@ -85,13 +106,18 @@ func (s *Stacks) nextRun(state raw.Pointer, limit int) (old, ring raw.Pointer, n
 func (s *Stacks) nextRunOfGrowth(st *stacks, limit int) (old, ring raw.Pointer, n int) {
 	room := s.queues.Room(&st.queue, min(limit, s.kept-st.queue.Len()))
 	for i := range room.Len {
-		if st.front > 0 {
-			s.accs.Slot.Copy(room.At(i), s.queues.At(&st.queue, 0))
-		} else {
-			s.accs.Init(room.At(i))
-		}
+		s.copyFirstSuffix(room.At(i), st)
 	}
 	return room.Data, room.Data, room.Len
+}
+
+// copyFirstSuffix sets dst to the first slot of the front, or empties it if there is no front.
+func (s *Stacks) copyFirstSuffix(dst raw.Pointer, st *stacks) {
+	if st.front > 0 {
+		s.accs.Slot.Copy(dst, s.queues.At(&st.queue, 0))
+	} else {
+		s.accs.Init(dst)
+	}
 }
 
 // endRun moves the queue over the first n panes of the last run.
@@ -108,9 +134,6 @@ func (s *Stacks) endRun(state raw.Pointer, n int) {
 // keepPace scans enough of the middle that none of it is left for the flip.
 func (s *Stacks) keepPace(state raw.Pointer) {
 	st := (*stacks)(state)
-	if s.slack(st) > 0 {
-		return
-	}
 	if st.middle == 0 {
 		st.middle = int32(st.queue.Len()) - st.front
 		st.unscanned = st.middle
@@ -178,6 +201,6 @@ func (s *Stacks) Suffixes(dst raw.Slice, state raw.Pointer) {
 // PushSuffix adds a copy of a suffix to stacks that have only a front.
 func (s *Stacks) PushSuffix(state, suffix raw.Pointer) {
 	st := (*stacks)(state)
-	s.accs.Slot.Copy(s.queues.Extend(&st.queue, 1).Data, suffix)
+	s.accs.Slot.Copy(s.queues.Push(&st.queue), suffix)
 	st.front++
 }
