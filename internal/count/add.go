@@ -41,7 +41,7 @@ const fewSlides = 3
 
 func (w *Windows) addToPart(p *part, out raw.Slice, state raw.Pointer, at *position, values raw.Slice) {
 	for values.Len > 0 {
-		if p.slides != nil && out.Len >= fewSlides && w.startsSlide(at) {
+		if p.slides != nil && out.Len >= fewSlides && w.startsSlide(at) && p.slides.takesSlides(state) {
 			n := out.Len * w.Slide // out has a place for each whole slide that is left
 			p.slides.addSlides(out, state, values.Cut(0, n))
 			at.end += int64(n)
@@ -76,8 +76,9 @@ func (w *Windows) leavePane(at *position) closedPane {
 // AddOne adds one value, and reports whether that has filled the open pane. The caller
 // must then call ClosePane before anything else.
 func (w *Windows) AddOne(state, value raw.Pointer) (isFull bool) {
+	isFull = w.position.Of(state).countDown()
 	w.addToParts(state, raw.Slice{Data: value, Len: 1, Stride: w.valueSize})
-	return w.position.Of(state).countDown()
+	return isFull
 }
 
 // ClosePane ends a key's full pane. If a window ends there, it sets out to the result and

@@ -37,8 +37,10 @@ type history interface {
 	accumulators() *accum.Store
 }
 
-// wholeSlides is a shortcut for the history of a flat accumulator.
+// wholeSlides is a history with a shortcut for batches.
 type wholeSlides interface {
+	// takesSlides reports whether addSlides may be called, at the start of a slide.
+	takesSlides(state raw.Pointer) bool
 	// addSlides adds values that start and end with a slide, and sets out to the
 	// result of each slide.
 	addSlides(out raw.Slice, state raw.Pointer, values raw.Slice)

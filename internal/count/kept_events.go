@@ -23,6 +23,9 @@ type keptEvents struct {
 	scratch raw.Pointer    // an empty slot
 }
 
+// valuesPerStep bounds what a queue holds beyond its window, during a batch.
+const valuesPerStep = maxKeptSlide
+
 func newKeptEvents(shape *Shape, accs *accum.Store, running *slide.Running, group *slab.Group) *keptEvents {
 	k := &keptEvents{
 		shape: shape, accs: accs, queues: deque.NewStore(accs.Ops.In, group), running: running,
@@ -42,7 +45,7 @@ func (k *keptEvents) runningOf(state raw.Pointer) raw.Pointer { return raw.Offse
 func (k *keptEvents) accumulators() *accum.Store { return k.accs }
 func (k *keptEvents) stateType() *raw.Type       { return k.state }
 func (k *keptEvents) ringBytes() uint64          { return uint64(k.shape.Size) * uint64(k.accs.Ops.In.Size) }
-func (k *keptEvents) reserve()                   { k.queues.Reserve(k.shape.Size) }
+func (k *keptEvents) reserve()                   { k.queues.Reserve(k.shape.Size + valuesPerStep) }
 
 func (k *keptEvents) init(state raw.Pointer) {
 	*queueOf(state) = deque.Deque{}
@@ -97,6 +100,29 @@ func (k *keptEvents) closePane(out, state raw.Pointer, pane closedPane) {
 		}
 	}
 	k.queues.Drop(queue, leaving)
+}
+
+// takesSlides is true once a window is full of kept values. From then on, as many leave
+// the running accumulator as come.
+func (k *keptEvents) takesSlides(state raw.Pointer) bool {
+	return k.running != nil && queueOf(state).Len() == k.shape.Size-k.shape.Slide
+}
+
+func (k *keptEvents) addSlides(out raw.Slice, state raw.Pointer, values raw.Slice) {
+	queue, slide := queueOf(state), k.shape.Slide
+	for out.Len > 0 {
+		slides := min(out.Len, valuesPerStep/slide)
+		coming := values.Cut(0, slides*slide)
+		k.queues.Append(queue, coming)
+		for i := 0; i < coming.Len; {
+			leaving := k.queues.Run(queue, i, coming.Len)
+			k.running.SlideValues(k.runningOf(state), out, coming, leaving, i, slide)
+			i += leaving.Len
+		}
+		k.queues.Drop(queue, coming.Len)
+		out = out.From(slides)
+		values = values.From(coming.Len)
+	}
 }
 
 func (k *keptEvents) current(out, state raw.Pointer, _ int) {

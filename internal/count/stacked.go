@@ -74,10 +74,12 @@ func (s *stacked) current(out, state raw.Pointer, closed int) {
 	s.accs.ResultOfAll(out, s.cover)
 }
 
+func (*stacked) takesSlides(raw.Pointer) bool { return true }
+
 func (s *stacked) addSlides(out raw.Slice, state raw.Pointer, values raw.Slice) {
 	const leastRefolded = 8
 	size, slide := s.shape.Size, s.shape.Slide
-	edge := s.shape.PerWindow/s.shape.PerSlide + 1 // so many slides cover a window
+	edge := s.shape.PerWindow>>(s.shape.PerSlide-1) + 1 // so many slides cover a window
 	isShort := s.loops.Refold != nil && size <= s.loops.MaxRefold*s.shape.PerSlide+slide
 	if !isShort || out.Len < 2*edge+leastRefolded {
 		s.throughStacks(out, state, values)

@@ -30,6 +30,8 @@ func (t *tumbling) closePane(out, state raw.Pointer, _ closedPane) {
 
 func (t *tumbling) current(out, state raw.Pointer, _ int) { t.accs.Result(out, state) }
 
+func (t *tumbling) takesSlides(raw.Pointer) bool { return t.accs.Ops.Flat }
+
 func (t *tumbling) addSlides(out raw.Slice, _ raw.Pointer, values raw.Slice) {
 	t.loops.foldAfresh(out, values, t.slide, t.slide)
 }

@@ -77,9 +77,6 @@ func New(shape Shape, ops *fold.Ops, group *slab.Group) *Windows {
 		p.history = newHistory(&w.Shape, p.Ops, group)
 		p.add = p.history.adder()
 		p.slides, _ = p.history.(wholeSlides)
-		if !p.Flat {
-			p.slides = nil
-		}
 		w.parts = append(w.parts, p)
 		fields = append(fields, p.history.stateType())
 	}

@@ -127,6 +127,12 @@ func (s *Store) Append(q *Deque, values raw.Slice) {
 	}
 }
 
+// Replace overwrites a queue that is a ring with as many values, side by side.
+func (s *Store) Replace(q *Deque, values raw.Slice) {
+	q.first = 0
+	s.value.CopyAll(s.Run(q, 0, q.Len()), values)
+}
+
 // Drop removes the n oldest values, and the pointers in them.
 func (s *Store) Drop(q *Deque, n int) {
 	for n > 0 {

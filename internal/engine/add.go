@@ -44,8 +44,9 @@ func (e *Engine) Add(key raw.Pointer, t int64, value raw.Pointer) error {
 	if e.timed && (t < grid.MinStamp || t > grid.MaxStamp) {
 		return grid.RangeError(t)
 	}
+	row := e.keys.Find(key)
 	e.accepted++
-	e.kind.addOne(key, t, value)
+	e.kind.addOne(row, key, t, value)
 	if e.hasLag {
 		e.watermark = max(e.watermark, t-int64(e.config.Lag))
 	}
@@ -187,7 +188,8 @@ func (e *Engine) addStep(batch *events, i, end int) int {
 	if isMixed {
 		e.kind.addMixed(step)
 	} else {
-		e.kind.addRun(step.keys.Data, step)
+		key := step.keys.Data
+		e.kind.addRun(e.keys.Find(key), key, step)
 	}
 	*step = events{}
 	e.moveTo(watermarkAfter)

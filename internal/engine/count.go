@@ -32,10 +32,9 @@ func newCountWindows(e *Engine) *countWindows {
 func (k *countWindows) stateType() *raw.Type     { return k.state }
 func (k *countWindows) relocate(row raw.Pointer) { k.windows.Relocate(row) }
 
-func (k *countWindows) addOne(key raw.Pointer, t int64, value raw.Pointer) {
-	row := k.e.keys.Find(key)
+func (k *countWindows) addOne(row, key raw.Pointer, t int64, value raw.Pointer) {
 	if row == nil || k.idleTimeout > 0 {
-		k.addRunTo(row, key, k.e.batchOfOne(t, value))
+		k.addRun(row, key, k.e.batchOfOne(t, value))
 	} else if k.windows.AddOne(row, value) {
 		k.closePane(row)
 	}
@@ -50,12 +49,7 @@ func (k *countWindows) closePane(row raw.Pointer) {
 	}
 }
 
-func (k *countWindows) addRun(key raw.Pointer, batch *events) {
-	k.addRunTo(k.e.keys.Find(key), key, batch)
-}
-
-// addRunTo is addRun for a key whose row has been looked up.
-func (k *countWindows) addRunTo(row, key raw.Pointer, batch *events) {
+func (k *countWindows) addRun(row, key raw.Pointer, batch *events) {
 	if row == nil {
 		row = k.admit(key, batch, 0)
 	}

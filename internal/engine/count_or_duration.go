@@ -23,6 +23,9 @@ type openWindow struct {
 	id     uint32 // of the row, which each window that fires early needs
 }
 
+// takes reports whether the window is open at a watermark, to an event stamped t.
+func (w *openWindow) takes(t, watermark int64) bool { return w.events > 0 && max(t, watermark) < w.end }
+
 func newCountOrDuration(e *Engine) *countOrDuration {
 	count, _ := e.config.Spec.Count()
 	duration, _ := e.config.Spec.Duration()
@@ -40,15 +43,23 @@ func (*countOrDuration) close()                 {}
 
 // takes reports whether event i belongs in the window that a key has open.
 func (k *countOrDuration) takes(w *openWindow, batch *events, i int) bool {
-	return w.events > 0 && max(batch.time(i), batch.watermark(i), k.e.watermark) < w.end
+	return w.takes(batch.time(i), max(batch.watermark(i), k.e.watermark))
 }
 
-func (k *countOrDuration) addOne(key raw.Pointer, t int64, value raw.Pointer) {
-	k.addRun(key, k.e.batchOfOne(t, value))
+func (k *countOrDuration) addOne(row, key raw.Pointer, t int64, value raw.Pointer) {
+	if row == nil || !k.state.Of(row).takes(t, k.e.watermark) {
+		k.addRun(row, key, k.e.batchOfOne(t, value))
+		return
+	}
+	w := k.state.Of(row)
+	w.events++
+	k.accs.Add(row, k.e.ops.In.One(value))
+	if w.events == k.count {
+		k.fireEarly(row)
+	}
 }
 
-func (k *countOrDuration) addRun(key raw.Pointer, batch *events) {
-	row := k.e.keys.Find(key)
+func (k *countOrDuration) addRun(row, key raw.Pointer, batch *events) {
 	for i, j := 0, 0; i < batch.len(); i = j {
 		j = i + 1
 		row = k.place(row, key, batch, i)

@@ -91,22 +91,21 @@ func (k *durationWindows) locate(t int64) {
 	}
 }
 
-func (k *durationWindows) addOne(key raw.Pointer, t int64, value raw.Pointer) {
-	slot := k.e.keys.Find(key)
-	if slot != nil && k.panes.Of(slot).newest == k.pane.Start && k.pane.Holds(t) {
-		k.e.vacant -= k.panes.Of(slot).fill()
-	} else {
+func (k *durationWindows) addOne(row, key raw.Pointer, t int64, value raw.Pointer) {
+	slot := row
+	if row == nil || k.panes.Of(row).newest != k.pane.Start || !k.pane.Holds(t) {
 		k.steadyUntil()
 		k.locate(t)
-		_, slot = k.place(slot, key, k.e.batchOfOne(t, value), 0, 1)
+		if _, slot = k.place(row, key, k.e.batchOfOne(t, value), 0, 1); slot == nil {
+			return
+		}
+	} else if p := k.panes.Of(row); !p.hasNewest() {
+		k.e.vacant -= p.fill()
 	}
-	if slot != nil {
-		k.accs.Add(slot, k.e.ops.In.One(value))
-	}
+	k.accs.Add(slot, k.e.ops.In.One(value))
 }
 
-func (k *durationWindows) addRun(key raw.Pointer, batch *events) {
-	row := k.e.keys.Find(key)
+func (k *durationWindows) addRun(row, key raw.Pointer, batch *events) {
 	k.steadyUntil()
 	for i, j := 0, 0; i < batch.len(); i = j {
 		k.locate(batch.time(i))
@@ -152,6 +151,10 @@ func (k *durationWindows) placeAll(rows []raw.Pointer, batch *events, first int)
 //go:noinline
 func (k *durationWindows) fillEach(rows []raw.Pointer, i int) int {
 	field, start, revived := k.panes, k.pane.Start, 0
+	// Where events are dense, all rows are filled already, and then none needs a store.
+	for i < len(rows) && rows[i] != nil && field.Of(rows[i]).newest == start && field.Of(rows[i]).hasNewest() {
+		i++
+	}
 	for ; i < len(rows) && rows[i] != nil; i++ {
 		p := field.Of(rows[i])
 		if p.newest != start {

@@ -8,20 +8,16 @@ import (
 // fire emits the key's window that ends at end, if it has events, and drops the panes
 // that are in no later window. It returns the start of the oldest pane left, or maxTime.
 func (k *durationWindows) fire(row raw.Pointer, end int64, partial bool) (oldest int64) {
+	p, start := k.panes.Of(row), end-k.grid.Size
 	switch {
-	case k.panes.Of(row).pending == 0 && k.sliderOf(row) == nil:
-		return k.fireOnlyPane(row, end, partial)
+	case p.pending == 0 && p.slider() == 0:
 	case k.slider == nil:
 		return k.fireFirstPending(row, end, partial)
 	default:
 		return k.fireSlider(row, end, partial)
 	}
-}
-
-// fireOnlyPane is fire for a key whose only pane is its newest. That stays in the row
-// for all its windows, so a key with seldom events needs no slider.
-func (k *durationWindows) fireOnlyPane(row raw.Pointer, end int64, partial bool) (oldest int64) {
-	p, start := k.panes.Of(row), end-k.grid.Size
+	// The key's only pane is its newest. That stays in the row for all its windows, so a
+	// key with seldom events needs no slider.
 	if p.newest < end {
 		k.e.emitSlot(k.accs, row, row, start, end, partial)
 	}
@@ -48,7 +44,9 @@ func (k *durationWindows) fireFirstPending(row raw.Pointer, end int64, partial b
 // which merges them with those of earlier windows, and then drops the ones that leave.
 func (k *durationWindows) fireSlider(row raw.Pointer, end int64, partial bool) (oldest int64) {
 	e, p, start := k.e, k.panes.Of(row), end-k.grid.Size
-	k.pushPending(row, end)
+	if p.pending != 0 {
+		k.pushPending(row, end)
+	}
 	if p.newest < end {
 		if p.hasNewest() {
 			k.slider.Push(k.openSlider(row), p.newest, row)

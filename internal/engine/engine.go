@@ -81,7 +81,7 @@ type Engine struct {
 	config Config
 	ops    *fold.Ops
 	kind   kind
-	keys   *keytable.Table
+	keys   keytable.Table // by value, since each pointer on the way to a row delays every Add
 	group  *slab.Group
 	timers timers
 	memory memory
@@ -110,10 +110,10 @@ type Engine struct {
 type kind interface {
 	stateType() *raw.Type
 
-	// addOne adds one event.
-	addOne(key raw.Pointer, t int64, value raw.Pointer)
-	// addRun adds events that all have one key.
-	addRun(key raw.Pointer, batch *events)
+	// addOne adds one event. The row is its key's, or nil if that has none.
+	addOne(row, key raw.Pointer, t int64, value raw.Pointer)
+	// addRun is addOne for events that all have one key.
+	addRun(row, key raw.Pointer, batch *events)
 	// addMixed adds at most keytable.MaxBatch events of any keys.
 	addMixed(batch *events)
 	// steadyUntil returns a time such that no event's fate changes while the watermark
@@ -179,7 +179,7 @@ func (e *Engine) empty() {
 	default:
 		e.kind = newSessions(e)
 	}
-	e.keys = keytable.New(e.config.Keys, e.kind.stateType(), e.group)
+	e.keys = *keytable.New(e.config.Keys, e.kind.stateType(), e.group)
 }
 
 // Stats is a window.Stats.
@@ -245,7 +245,8 @@ func (e *Engine) Current(result, key raw.Pointer) bool {
 	}
 	start, end, ok := e.kind.current(e.valueOf(result), row)
 	if ok {
-		e.label(result, e.keys.Key(row), start, end, true)
+		e.label(result, start, end, true)
+		e.key.Copy(result, e.keys.Key(row))
 	}
 	return ok
 }

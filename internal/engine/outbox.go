@@ -43,7 +43,7 @@ type outboxes struct {
 
 	// The fields of the two types. Each starts with its key.
 	key        *raw.Type
-	start, end raw.Field[int64]
+	bounds     raw.Field[[2]int64] // its start and end
 	value      uintptr
 	partial    raw.Field[bool]
 	eventTime  raw.Field[int64]
@@ -56,9 +56,9 @@ func newOutboxes(key *raw.Type, types fold.Types, emit func(raw.Pointer)) outbox
 	event, inEvent := raw.Struct(key, time, types.In)
 	return outboxes{
 		results: outbox{receive: emit, item: result}, late: outbox{item: event}, overCap: outbox{item: event},
-		key:   key,
-		start: raw.Field[int64](inResult[1]), end: raw.Field[int64](inResult[2]),
-		value: inResult[3], partial: raw.Field[bool](inResult[4]),
+		key:    key,
+		bounds: raw.Field[[2]int64](inResult[1]),
+		value:  inResult[3], partial: raw.Field[bool](inResult[4]),
 		eventTime: raw.Field[int64](inEvent[1]), eventValue: inEvent[2],
 	}
 }
@@ -74,24 +74,23 @@ func (o *outboxes) OnOverCap(hook func(event raw.Pointer)) { o.overCap.receive =
 // place, and then emits them one by one.
 func (o *outboxes) nextResults(n int) raw.Slice { return o.results.items.Room(o.results.item, n) }
 
-func (o *outboxes) nextResult() raw.Pointer { return o.results.items.Room(o.results.item, 1).Data }
+func (o *outboxes) nextResult() raw.Pointer { return o.results.items.Next(o.results.item) }
 
 func (o *outboxes) valueOf(result raw.Pointer) raw.Pointer { return raw.Offset(result, o.value) }
 
-// label sets all of a result but its value.
-func (o *outboxes) label(result, key raw.Pointer, start, end int64, partial bool) {
-	o.key.Copy(result, key)
-	*o.start.Of(result) = start
-	*o.end.Of(result) = end
+// label sets all of a result but its key and value.
+func (o *outboxes) label(result raw.Pointer, start, end int64, partial bool) {
+	*o.bounds.Of(result) = [2]int64{start, end}
 	*o.partial.Of(result) = partial
 }
 
-// emit labels the first of nextResults, and adds it to the outbox.
+// emit completes the first of nextResults, and adds it to the outbox.
 func (o *outboxes) emit(result, key raw.Pointer, start, end int64, partial bool) {
-	o.label(result, key, start, end, partial)
 	o.results.items.Commit(1)
 	o.results.total++
 	o.waiting++
+	o.label(result, start, end, partial)
+	o.key.Copy(result, key)
 }
 
 // turnAway puts the events from i up to j, all of one key, into the late or the

@@ -46,8 +46,7 @@ func (k *sessions) stateType() *raw.Type     { return k.session }
 func (k *sessions) relocate(row raw.Pointer) { k.trees.Relocate(&k.span.Of(row).older) }
 func (*sessions) close()                     {}
 
-func (k *sessions) addOne(key raw.Pointer, t int64, value raw.Pointer) {
-	row := k.e.keys.Find(key)
+func (k *sessions) addOne(row, key raw.Pointer, t int64, value raw.Pointer) {
 	if row != nil && k.span.Of(row).takes(t, minTime) {
 		k.span.Of(row).end = max(k.span.Of(row).end, t+k.gap)
 		k.accs.Add(row, k.e.ops.In.One(value))
@@ -59,8 +58,7 @@ func (k *sessions) addOne(key raw.Pointer, t int64, value raw.Pointer) {
 	}
 }
 
-func (k *sessions) addRun(key raw.Pointer, batch *events) {
-	row := k.e.keys.Find(key)
+func (k *sessions) addRun(row, key raw.Pointer, batch *events) {
 	for i, j := 0, 0; i < batch.len(); i = j {
 		var session raw.Pointer
 		row, session = k.place(row, key, batch, i)

@@ -71,7 +71,8 @@ const longRun = 1 << 15
 func (s *Single) AddBatch(results, values raw.Slice) {
 	slide := s.windows.Slide
 	// At a slide of 1 the scans are slow enough for the processor to keep up by itself.
-	for step := max(longRun/slide, 1) * slide; values.Len > 4*step && slide > 1; {
+	for values.Len > 4*max(longRun, slide) && slide > 1 {
+		step := max(longRun/slide, 1) * slide
 		run, fired := values.Cut(0, step), results.Cut(0, s.Firings(step))
 		kernel.PrefetchPages(run.Bytes())
 		kernel.PrefetchPages(fired.Bytes())

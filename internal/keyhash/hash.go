@@ -37,14 +37,8 @@ func New[K comparable]() Hasher[K] {
 	return h
 }
 
-// WordSecret returns what hashes the keys if they are eight-byte integers, and else nil.
-func (h *Hasher[K]) WordSecret() *Secret {
-	var key K
-	if h.class != integer || unsafe.Sizeof(key) != 8 {
-		return nil
-	}
-	return &h.secret
-}
+// Secret returns the plain part of the hasher, whose Word and Text agree with Hash.
+func (h *Hasher[K]) Secret() Secret { return h.secret }
 
 // Hash returns the hash of a key that has passed Check. All 64 bits are mixed.
 func (h *Hasher[K]) Hash(key K) uint64 {
@@ -52,7 +46,7 @@ func (h *Hasher[K]) Hash(key K) uint64 {
 	case integer:
 		return h.secret.Word(bitsOf(&key))
 	case text:
-		return h.secret.text(*(*string)(unsafe.Pointer(&key)))
+		return h.secret.Text(*(*string)(unsafe.Pointer(&key)))
 	}
 	return maphash.Comparable(h.secret.seed, key)
 }

@@ -29,8 +29,8 @@ func (s *Secret) Word(x uint64) uint64 { return kernel.Scramble(x, s.a, s.b|1) }
 
 func (s *Secret) words(dst, keys []uint64) { kernel.ScrambleAll(dst, keys, s.a, s.b|1) }
 
-// text takes most keys, those of 4 to 16 bytes, as two words that may overlap.
-func (s *Secret) text(key string) uint64 {
+// Text returns the hash of a string. It takes most keys, those of 4 to 16 bytes, as two words that may overlap.
+func (s *Secret) Text(key string) uint64 {
 	var x, y uint64
 	switch raw, n := unsafe.Slice(unsafe.StringData(key), len(key)), len(key); {
 	case n > 16 || n < 4:
@@ -46,6 +46,6 @@ func (s *Secret) text(key string) uint64 {
 func (s *Secret) texts(dst []uint64, keys []string) {
 	dst = dst[:len(keys)]
 	for i, key := range keys {
-		dst[i] = s.text(key)
+		dst[i] = s.Text(key)
 	}
 }

@@ -1,6 +1,8 @@
 package keytable
 
 import (
+	"reflect"
+
 	"github.com/sash/sash/internal/keyhash"
 	"github.com/sash/sash/internal/raw"
 )
@@ -15,7 +17,10 @@ type Keys struct {
 	// Equal is Go's ==.
 	Equal func(a, b raw.Pointer) bool
 
-	word    *keyhash.Secret // nil unless a key is an eight-byte integer, which Find handles without a call
+	// Most keys are eight-byte integers or strings, which Find handles without these calls.
+	isWord, isText bool
+	secret         keyhash.Secret
+
 	hash    func(key raw.Pointer) uint64
 	hashAll func(dst []uint64, keys raw.Slice)
 	// differing fills dst with each i for which rows[i] is noRow, or has another key
@@ -30,7 +35,7 @@ func KeysOf[K comparable]() *Keys { // if it were inlined, the calls in its clos
 	hasher := keyhash.New[K]()
 	k := &Keys{
 		Type:    raw.TypeFor[K](),
-		word:    hasher.WordSecret(),
+		secret:  hasher.Secret(),
 		Equal:   func(a, b raw.Pointer) bool { return *(*K)(a) == *(*K)(b) },
 		hash:    func(key raw.Pointer) uint64 { return hasher.Hash(*(*K)(key)) },
 		hashAll: func(dst []uint64, keys raw.Slice) { hasher.HashAll(dst, raw.Values[K](keys)) },
@@ -46,10 +51,17 @@ func KeysOf[K comparable]() *Keys { // if it were inlined, the calls in its clos
 		}
 		return dst[:n]
 	}
+	k.classify()
 	if !hasher.Regular() {
 		k.Check = func(keys raw.Slice) (int, error) { return hasher.CheckAll(raw.Values[K](keys)) }
 	}
 	return k
+}
+
+func (k *Keys) classify() {
+	kind := k.Type.Go.Kind()
+	k.isWord = kind >= reflect.Int && kind <= reflect.Uintptr && k.Type.Size == 8
+	k.isText = kind == reflect.String
 }
 
 // Borrows reports whether a key in a table may point to anything but the table's own

@@ -22,6 +22,9 @@ func (t *Table) Relocate(id uint32) (raw.Pointer, uint32) {
 	t.unlink(hash, id)
 	id = t.rows.Relocate(id)
 	t.link(hash, id)
+	if t.Len() == 1 {
+		t.only = t.At(id)
+	}
 	t.text.own(t.Key(t.At(id)))
 	return t.At(id), id
 }

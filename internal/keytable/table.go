@@ -28,8 +28,8 @@ type Table struct {
 	rows      *slab.Slab
 	// noRow is row 0, which the index's empty slots name. It is never in use, but it
 	// can be read, so a guess needs no branch.
-	noRow  raw.Pointer
-	lastID uint32 // of the last row inserted
+	noRow raw.Pointer
+	only  raw.Pointer // nil, or the table's only row, which can be found without a hash
 
 	text      textStore
 	refreshed uint32 // the row whose strings were last copied afresh
@@ -66,27 +66,51 @@ func (t *Table) Next(after uint32) uint32 { return t.rows.Next(after) }
 
 // Find returns the row of key, or nil.
 func (t *Table) Find(key raw.Pointer) raw.Pointer {
-	if secret := t.keys.word; secret != nil {
-		word := *(*uint64)(key)
-		row := t.At(t.index.guess(secret.Word(word)))
-		if *raw.Field[uint64](t.keyOffset).Of(row) == word && row != t.noRow {
-			return row
-		}
+	if t.only != nil && (t.keys.Type.Size == 0 || t.hasKey(t.only, key)) {
+		return t.only
 	}
-	return t.find(key)
+	// The cases are those of hash and hasKey, which are too large to be inlined.
+	var hash uint64
+	var row raw.Pointer
+	var isRight bool
+	switch {
+	case t.keys.isWord:
+		hash = t.keys.secret.Word(*(*uint64)(key))
+		row = t.At(t.index.guess(hash))
+		isRight = *(*uint64)(t.Key(row)) == *(*uint64)(key)
+	case t.keys.isText:
+		hash = t.keys.secret.Text(*(*string)(key))
+		row = t.At(t.index.guess(hash))
+		isRight = *(*string)(t.Key(row)) == *(*string)(key)
+	default:
+		hash = t.keys.hash(key)
+		row = t.At(t.index.guess(hash))
+		isRight = t.keys.Equal(t.Key(row), key)
+	}
+	if !isRight || row == t.noRow {
+		row, _ = t.search(key, hash)
+	}
+	return row
 }
 
-// find is Find for keys of any type.
-func (t *Table) find(key raw.Pointer) raw.Pointer {
-	if t.keys.Type.Size == 0 && t.Len() == 1 { // the only key of its type needs no hash
-		return t.At(t.lastID)
+func (t *Table) hash(key raw.Pointer) uint64 {
+	switch {
+	case t.keys.isWord:
+		return t.keys.secret.Word(*(*uint64)(key))
+	case t.keys.isText:
+		return t.keys.secret.Text(*(*string)(key))
 	}
-	hash := t.keys.hash(key)
-	if row := t.At(t.index.guess(hash)); row != t.noRow && t.keys.Equal(t.Key(row), key) {
-		return row
+	return t.keys.hash(key)
+}
+
+func (t *Table) hasKey(row, key raw.Pointer) bool {
+	switch {
+	case t.keys.isWord:
+		return *(*uint64)(t.Key(row)) == *(*uint64)(key)
+	case t.keys.isText:
+		return *(*string)(t.Key(row)) == *(*string)(key)
 	}
-	row, _ := t.search(key, hash)
-	return row
+	return t.keys.Equal(t.Key(row), key)
 }
 
 // ID returns the id of a row: above 0, dense, and reused after Delete. It costs a
@@ -96,7 +120,7 @@ func (t *Table) ID(row raw.Pointer) uint32 {
 	return id
 }
 
-func (t *Table) hashOf(row raw.Pointer) uint64 { return t.keys.hash(t.Key(row)) }
+func (t *Table) hashOf(row raw.Pointer) uint64 { return t.hash(t.Key(row)) }
 
 // search returns the row of key and its id, or nil and 0.
 func (t *Table) search(key raw.Pointer, hash uint64) (raw.Pointer, uint32) {
@@ -105,7 +129,7 @@ func (t *Table) search(key raw.Pointer, hash uint64) (raw.Pointer, uint32) {
 			break
 		}
 		for id, next := x.candidate(hash, 0); id != 0; id, next = x.candidate(hash, next) {
-			if row := t.At(id); t.keys.Equal(t.Key(row), key) {
+			if row := t.At(id); t.hasKey(row, key) {
 				return row, id
 			}
 		}
@@ -119,8 +143,11 @@ func (t *Table) Insert(key raw.Pointer) (row raw.Pointer, id uint32) {
 	row = t.At(id)
 	t.keys.Type.Copy(t.Key(row), key)
 	t.text.own(t.Key(row))
-	t.link(t.keys.hash(key), id)
-	t.lastID = id
+	t.link(t.hash(key), id)
+	t.only = nil
+	if t.Len() == 1 {
+		t.only = row
+	}
 	return row, id
 }
 
@@ -130,16 +157,16 @@ func (t *Table) Delete(id uint32) {
 	t.unlink(t.hashOf(row), id)
 	t.Row.Clear(row)
 	t.rows.Free(id)
-	t.refreshText()
+	t.only = nil
+	if len(t.text.offsets) > 0 {
+		t.refreshText()
+	}
 }
 
 // refreshText copies one row's strings afresh. That is done for each key that is
 // deleted, so that a few lasting keys cannot pin every block that passing ones
 // have filled.
 func (t *Table) refreshText() {
-	if len(t.text.offsets) == 0 {
-		return
-	}
 	t.refreshed = t.Next(t.refreshed)
 	if t.refreshed != 0 {
 		t.text.own(t.Key(t.At(t.refreshed)))

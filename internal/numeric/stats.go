@@ -120,10 +120,20 @@ func statsBulk[T kernel.Lane](plain *fold.Bulk, empty folds[T]) *fold.Bulk {
 			results[i].set(suffix.count+count, suffix.of.merge(of), suffix.floatSum+floatSum)
 		}
 		r.set(count, of, floatSum)
-		for i := 0; back != nil && i < n; i++ {
-			(*tally[T])(back).add(added[i].count, added[i].of, added[i].floatSum)
+		if b := (*tally[T])(back); b != nil {
+			count, of, floatSum = b.count, b.of, b.floatSum
+			for i := range added {
+				count += added[i].count
+				of = of.merge(added[i].of)
+				floatSum += added[i].floatSum
+			}
+			b.set(count, of, floatSum)
 		}
-		copy(many[tally[T]](ring, n), added)
+		if n == 1 { // a wider copy would wait for the stores that have just made the pane
+			(*tally[T])(ring).set(added[0].count, added[0].of, added[0].floatSum)
+		} else {
+			copy(many[tally[T]](ring, n), added)
+		}
 	}
 	bulk.Suffix = func(accs raw.Slice, later raw.Pointer) {
 		count, of, floatSum := int64(0), empty, 0.0

@@ -1,5 +1,7 @@
 package raw
 
+import "unsafe"
+
 // List is a Go slice that can grow, of a type that its holder knows. It is laid out
 // as a slice is, so the address of either can be used as that of the other. The zero
 // List is empty.
@@ -23,6 +25,14 @@ func (l *List) Room(t *Type, n int) Slice {
 		l.grow(t, n)
 	}
 	return Slice{Data: Offset(l.data, uintptr(l.len)*t.Size), Len: n, Stride: t.Size}
+}
+
+// Next is Room for one value. It is small enough to be inlined.
+func (l *List) Next(t *Type) Pointer {
+	if l.len == l.cap {
+		l.grow(t, 1)
+	}
+	return unsafe.Add(l.data, uintptr(l.len)*t.Size)
 }
 
 // Commit adds n values that the caller has put in the Room.

@@ -69,9 +69,30 @@ func (r *Running) AddValues(state raw.Pointer, values raw.Slice) { r.totals.Add(
 // RetractValues undoes AddValues for a few values. The caller adds as many again, so the
 // total's size is not worth looking at.
 func (r *Running) RetractValues(state raw.Pointer, values raw.Slice) {
+	r.retract(r.totals.Open(state, -int64(values.Len)), values)
+}
+
+// SlideValues adds each slide of coming, sets its place in out to the result, and then
+// retracts as many values. Leaving has those, from index first of coming on. It may start
+// or end inside a slide, and the next call goes on from there.
+func (r *Running) SlideValues(state raw.Pointer, out, coming, leaving raw.Slice, first, slide int) {
+	ops, total := r.totals.Ops, r.totals.Open(state, 0)
+	window, inSlide := first/slide, first%slide
+	for i := 0; i < leaving.Len; window++ {
+		if inSlide == 0 {
+			ops.Add(total, coming.Cut(first+i, first+i+slide))
+			ops.Result(out.At(window), total)
+		}
+		end := min(i+slide-inSlide, leaving.Len)
+		r.retract(total, leaving.Cut(i, end))
+		i, inSlide = end, 0
+	}
+}
+
+func (r *Running) retract(total raw.Pointer, values raw.Slice) {
 	ops := r.totals.Ops
 	ops.Add(r.leaving, values)
-	ops.Retract(r.totals.Open(state, -int64(values.Len)), r.leaving)
+	ops.Retract(total, r.leaving)
 	ops.Init(r.leaving)
 }
 

@@ -50,8 +50,9 @@ func (s *Stacks) Slide(state raw.Pointer, windows, panes raw.Slice) {
 	// A short window is cheaper to fold afresh. The first windows reach back into the
 	// queue, and the last panes must end up in it, but those between can pass it by.
 	s.slide(state, windows.Cut(0, kept), panes.Cut(0, kept))
-	s.slide(state, windows.From(n-kept), panes.From(n-kept))
 	s.bulk.Refold(windows.From(kept), panes, kept+1, 1)
+	s.queues.Replace(&(*stacks)(state).queue, panes.From(n-kept))
+	s.flip(state)
 }
 
 // SlideOne is Slide for one pane.
