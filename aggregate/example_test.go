@@ -3,6 +3,7 @@ package aggregate_test
 import (
 	"fmt"
 	"log"
+	"maps"
 	"time"
 
 	"github.com/sash/sash/aggregate"
@@ -103,4 +104,44 @@ func ExampleMergeable() {
 	}
 	fmt.Println(w.AddBatch(nil, prices))
 	// Output: [0 0 5 5 0 2]
+}
+
+// Statuses counts the responses with each status code.
+type Statuses struct{}
+
+func (Statuses) Init(acc *map[int]int)               { *acc = map[int]int{} }
+func (Statuses) Result(acc *map[int]int) map[int]int { return maps.Clone(*acc) }
+
+func (Statuses) Add(acc *map[int]int, codes []int) {
+	for _, code := range codes {
+		(*acc)[code]++
+	}
+}
+
+func (Statuses) Merge(acc, later *map[int]int) {
+	for code, n := range *later {
+		(*acc)[code] += n
+	}
+}
+
+func (Statuses) Retract(acc, part *map[int]int) {
+	for code, n := range *part {
+		(*acc)[code] -= n
+		if (*acc)[code] <= 0 {
+			delete(*acc, code)
+		}
+	}
+}
+
+func ExampleRetractable() {
+	codes := []int{200, 500, 200, 404}
+	if err := aggregatetest.Check(Statuses{}, codes); err != nil {
+		log.Fatal(err)
+	}
+	w, err := window.NewCount(window.SlidingCount(2, 1), Statuses{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(w.AddBatch(nil, codes))
+	// Output: [map[200:1] map[200:1 500:1] map[200:1 500:1] map[200:1 404:1]]
 }

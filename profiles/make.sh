@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
-# Makes the profiles in this folder, and cmd/loadgen/default.pgo, again.
+# Makes the profiles in this folder again, default.pgo among them.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# Without PGO, so that a profile does not depend on the one before, and without
-# cgo, so that it names no library of this system.
-CGO_ENABLED=0 go -C "$root" build -trimpath -pgo=off -o "$work/loadgen" ./cmd/loadgen
+# Without cgo, so that a profile names no library of this system.
+CGO_ENABLED=0 go -C "$root" build -trimpath -o "$work/loadgen" ./cmd/loadgen
 cd "$work"
 
 load() {
@@ -29,4 +28,4 @@ printf '\n== replay\n'
 for profile in *.pprof; do
 	go tool pprof -proto -output "$root/profiles/$profile" loadgen "$profile" 2>/dev/null
 done
-go tool pprof -proto -output "$root/cmd/loadgen/default.pgo" loadgen ./*-cpu.pprof 2>/dev/null
+go tool pprof -proto -output "$root/profiles/default.pgo" loadgen ./*-cpu.pprof 2>/dev/null

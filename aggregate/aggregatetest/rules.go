@@ -114,7 +114,8 @@ func (s *subject[In, Acc, Out]) mergeForgetsLater(a, b, c []In) error {
 		later := s.of(b)
 		acc := s.merged(s.of(a), later)
 		reuse(later, c, a)
-		return s.compare("a+b, after b's accumulator is reused,", s.agg.Result(acc), s.agg.Result(s.merged(s.of(a), s.of(b))))
+		want := s.agg.Result(s.merged(s.of(a), s.of(b)))
+		return s.compare("a+b, after b's accumulator is reused,", s.agg.Result(acc), want)
 	}
 	return stdcmp.Or(after(s.extend), after(s.refill))
 }

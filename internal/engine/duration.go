@@ -96,7 +96,8 @@ func (k *durationWindows) addOne(row, key raw.Pointer, t int64, value raw.Pointe
 	if row == nil || k.panes.Of(row).newest != k.pane.Start || !k.pane.Holds(t) {
 		k.steadyUntil()
 		k.locate(t)
-		if _, slot = k.place(row, key, k.e.batchOfOne(t, value), 0, 1); slot == nil {
+		_, slot = k.place(row, key, k.e.batchOfOne(t, value), 0, 1)
+		if slot == nil {
 			return
 		}
 	} else if p := k.panes.Of(row); !p.hasNewest() {

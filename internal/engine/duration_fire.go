@@ -61,7 +61,8 @@ func (k *durationWindows) fireSlider(row raw.Pointer, end int64, partial bool) (
 	k.slider.Result(e.valueOf(result), slider, nil)
 	e.emit(result, e.keys.Key(row), start, end, partial)
 
-	if oldest = k.slider.DropBefore(slider, start+k.grid.Slide); oldest != timeline.None {
+	oldest = k.slider.DropBefore(slider, start+k.grid.Slide)
+	if oldest != timeline.None {
 		return oldest
 	}
 	k.slider.Release(slider)

@@ -119,7 +119,7 @@ func (e *Engine) review() {
 		e.group.ReviewSpares(intervals)
 		m.sparesSince = now
 	}
-	e.outboxes.shrink()
+	e.shrinkOutboxes()
 
 	m.quietReviews++
 	if e.accepted != m.eventsBefore {

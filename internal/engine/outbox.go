@@ -139,8 +139,8 @@ func (o *outboxes) drain() {
 
 func (o *outboxes) hasEvents() bool { return o.late.items.Len()+o.overCap.items.Len() > 0 }
 
-// shrink gives back the room of empty outboxes that have grown past their usual size.
-func (o *outboxes) shrink() {
+// shrinkOutboxes gives back the room of empty outboxes that have grown past their usual size.
+func (o *outboxes) shrinkOutboxes() {
 	for _, box := range [...]*outbox{&o.results, &o.late, &o.overCap} {
 		if box.items.Len() == 0 && box.items.Cap() > 4*maxRun {
 			box.items = raw.List{}

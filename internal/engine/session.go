@@ -118,7 +118,8 @@ func (k *sessions) extendEach(rows []raw.Pointer, batch *events, i int) int {
 func (k *sessions) place(row, key raw.Pointer, batch *events, i int) (_, session raw.Pointer) {
 	t, watermark := batch.time(i), max(k.e.watermark, batch.watermark(i))
 	if row != nil {
-		if session = k.joinOpen(row, i, t, watermark); session != nil {
+		session = k.joinOpen(row, i, t, watermark)
+		if session != nil {
 			return row, session
 		}
 	}

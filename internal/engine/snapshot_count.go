@@ -60,7 +60,8 @@ func countLoader(
 ) func(state raw.Pointer) {
 	var old *migrate.Count
 	if r.Version == 1 {
-		if old = migrate.NewCount(layout, windows.Shape, ops, owner); old == nil {
+		old = migrate.NewCount(layout, windows.Shape, ops, owner)
+		if old == nil {
 			return nil
 		}
 		layout = old.Layout()

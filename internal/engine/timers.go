@@ -77,7 +77,8 @@ func (k byDeadline) nextTimer() (id uint32, deadline int64, ok bool) {
 	if e.closing {
 		now = maxTime
 	}
-	if id, deadline, ok = e.timers.expire(now); ok {
+	id, deadline, ok = e.timers.expire(now)
+	if ok {
 		return id, deadline, true
 	}
 	e.due = maxTime

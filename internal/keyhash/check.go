@@ -42,6 +42,7 @@ func check[K comparable](key K) (err error) {
 	return nil
 }
 
+// irregular reports whether a value of t can be unequal to itself, or panic when compared.
 func irregular(t reflect.Type) bool {
 	switch t.Kind() {
 	case reflect.Float32, reflect.Float64, reflect.Complex64, reflect.Complex128, reflect.Interface:

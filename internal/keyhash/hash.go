@@ -9,6 +9,7 @@ import (
 	"unsafe"
 )
 
+// class says which hash function a type of key takes.
 type class uint8
 
 const (

@@ -28,6 +28,7 @@ func Add[T kernel.Number](t *Table, values []T) {
 	}
 }
 
+// addFloats finds the place of each value of a run in counts, and then counts them.
 func (t *Table) addFloats(values []float64) {
 	var places [runLen]int32
 	t.isNear = false
@@ -37,7 +38,7 @@ func (t *Table) addFloats(values []float64) {
 		for i := 0; i < len(run); {
 			i += t.placeVectors(places[i:], run[i:])
 			end := len(run)
-			if hasAVX512 {
+			if hasAVX512 { // the kernel has stopped at a vector that it cannot place, and takes over after it
 				end = min(end, i+lanes)
 			}
 			for ; i < end; i++ {

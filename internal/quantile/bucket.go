@@ -32,7 +32,8 @@ const (
 func Of[T kernel.Number](v T) Bucket {
 	f := float64(v)
 	bits := *(*int64)(unsafe.Pointer(&f))
-	b, sign := Bucket((bits&math.MaxInt64>>(dropped-1)+1)>>1), Bucket(bits>>63)
+	b := Bucket((bits&math.MaxInt64>>(dropped-1) + 1) >> 1) // the magnitude, rounded half up
+	sign := Bucket(bits >> 63)                              // all ones if v is negative
 	if kernel.IsFloat[T]() && b >= Inf {
 		if f != f {
 			return NaN
@@ -41,7 +42,7 @@ func Of[T kernel.Number](v T) Bucket {
 			b--
 		}
 	}
-	return b ^ sign - sign
+	return b ^ sign - sign // negated without a branch
 }
 
 // Value returns the number that stands for all those of b.

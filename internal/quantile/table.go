@@ -12,9 +12,9 @@ import (
 // two that it has met, so an outlier costs one page, however far out it is.
 // The zero Table is empty.
 type Table struct {
-	counts []uint64 // whole pages, in the order that they were met
-	pages  []page   // by octave
-	recent [128]page
+	counts []uint64  // whole pages, in the order that they were met
+	pages  []page    // by octave
+	recent [128]page // by slotOf, so that most values find their page without a search
 
 	// The next Select of a sliding window is most likely close to the last.
 	last   Bucket
@@ -38,6 +38,7 @@ func (p page) place(b Bucket) int32 { return int32(p.end-1)<<PageBits | int32(b)
 // slotOf gives zero, and each octave of either sign from 2⁻²⁹ to 2³¹, a slot of its own.
 func slotOf(octave int16) int { return int(octave+octave>>5) & 127 }
 
+// at returns the counts of a page.
 func (t *Table) at(p page) *[PageSize]uint64 {
 	return (*[PageSize]uint64)(t.counts[(int(p.end)-1)*PageSize:])
 }
@@ -47,9 +48,12 @@ func (t *Table) Reset() {
 	for _, p := range t.pages {
 		t.recent[slotOf(p.octave)] = page{}
 	}
-	t.counts, t.pages, t.isNear = t.counts[:0], t.pages[:0], false
+	t.counts = t.counts[:0]
+	t.pages = t.pages[:0]
+	t.isNear = false
 }
 
+// page returns the page of an octave, which it adds if need be.
 func (t *Table) page(octave int16) page {
 	if p := t.recent[slotOf(octave)]; p.holds(octave) {
 		return p
@@ -81,7 +85,7 @@ func (t *Table) Adjust(b Bucket, n int64) int64 {
 	count := &t.counts[p.place(b)]
 	n = max(n, -int64(*count))
 	*count += uint64(n)
-	t.below += uint64(n & int64((b-t.last)>>31)) // if b is before last, which is a toss-up
+	t.below += uint64(n & int64((b-t.last)>>31)) // only if b is before last; a branch on that would be unpredictable
 	return n
 }
 
@@ -101,18 +105,21 @@ func (t *Table) Select(rank, total uint64) Bucket {
 // walk moves last to a rank's bucket, if that is a few steps away on the same page.
 func (t *Table) walk(rank uint64) bool {
 	const steps = 16
-	counts, j, below := t.at(t.page(t.last.octave())), int(t.last&(PageSize-1)), t.below
-	for least := max(0, j-steps); rank <= below && j > least; below -= counts[j] {
+	counts := t.at(t.page(t.last.octave()))
+	j, below := int(t.last&(PageSize-1)), t.below
+	for least := max(0, j-steps); rank <= below && j > least; {
 		j--
+		below -= counts[j]
 	}
 	for most := min(PageSize-1, j+steps); rank > below+counts[j] && j < most; j++ {
 		below += counts[j]
 	}
-	t.last, t.below = t.last&^(PageSize-1)|Bucket(j), below
+	t.last = t.last&^(PageSize-1) | Bucket(j)
+	t.below = below
 	return below < rank && rank <= below+counts[j]
 }
 
-// search sets last to a rank's bucket.
+// search sets last to the bucket of a place. It skips whole pages, from the nearer end.
 func (t *Table) search(place, total uint64) {
 	i, step, rank := 0, 1, place
 	if rank > total/2 { // the upper quantiles are nearer the top
@@ -124,14 +131,19 @@ func (t *Table) search(place, total uint64) {
 			rank -= n
 			continue
 		}
-		j := max(0, -step*(PageSize-1))
+		j := 0
+		if step < 0 {
+			j = PageSize - 1
+		}
 		for ; counts[j] < rank; j += step {
 			rank -= counts[j]
 		}
-		if step < 0 {
+		if step < 0 { // count from the bottom of the bucket again
 			rank = counts[j] - rank + 1
 		}
-		t.last, t.below, t.isNear = Bucket(t.pages[i].octave)<<PageBits+Bucket(j), place-rank, true
+		t.last = Bucket(t.pages[i].octave)<<PageBits + Bucket(j)
+		t.below = place - rank
+		t.isNear = true
 		return
 	}
 }

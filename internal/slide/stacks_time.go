@@ -92,7 +92,8 @@ func (s *timeStacks) Result(out, state, newest raw.Pointer) {
 
 func (s *timeStacks) DropBefore(state raw.Pointer, start int64) (oldest int64) {
 	if !s.tree.isEmpty(s.treeOf(state)) {
-		if oldest = s.tree.DropBefore(s.treeOf(state), start); oldest != timeline.None {
+		oldest = s.tree.DropBefore(s.treeOf(state), start)
+		if oldest != timeline.None {
 			return oldest
 		}
 	}
