@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sash/sash/internal/keyhash"
+	"github.com/sash/sash/internal/raw"
 )
 
 // Distinct is the exact number of different values. It keeps each of them:
@@ -33,6 +34,9 @@ type counter[T comparable, Out any] struct {
 	hasher keyhash.Hasher[T]
 	read   func(*Multiset[T]) Out
 }
+
+// Member tells snapshots which type must come back equal.
+func (*counter[T, Out]) Member() *raw.Type { return raw.TypeFor[T]() }
 
 func (*counter[T, Out]) Init(acc *Multiset[T])         { acc.reset() }
 func (c *counter[T, Out]) Result(acc *Multiset[T]) Out { return c.read(acc) }

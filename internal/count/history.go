@@ -56,15 +56,16 @@ type closedPane struct {
 // them. Up to there, they are smaller than the accumulators of their panes.
 const maxKeptSlide = 256
 
-// newHistory chooses how an aggregator slides.
-func newHistory(shape *Shape, ops *fold.Ops, group *slab.Group) history {
+// newHistory chooses how an aggregator slides. If snapshots have to hold values, a set keeps
+// them at any slide, since it may be as large as they are anyway.
+func newHistory(shape *Shape, ops *fold.Ops, storesValues bool, group *slab.Group) history {
 	accs := accum.NewStore(ops, group)
 	switch {
 	case shape.PerWindow == 1 || ops.Acc.Size == 0 && ops.Merge != nil:
 		return &tumbling{openPane{accs}, newLoops(accs), shape.Slide}
 	case ops.Merge == nil:
 		return newKeptEvents(shape, accs, nil, group)
-	case ops.Retract != nil && shape.Slide <= maxKeptSlide:
+	case ops.Retract != nil && shape.Slide <= maxKeptSlide, ops.Member != nil && storesValues:
 		return newKeptEvents(shape, accs, slide.NewRunning(accs, group), group)
 	case ops.Retract != nil:
 		return newKeptPanes(accs, slide.NewRunning(accs, group))

@@ -111,7 +111,7 @@ func (k *keptEvents) takesSlides(state raw.Pointer) bool {
 func (k *keptEvents) addSlides(out raw.Slice, state raw.Pointer, values raw.Slice) {
 	queue, slide := queueOf(state), k.shape.Slide
 	for out.Len > 0 {
-		slides := min(out.Len, valuesPerStep/slide)
+		slides := min(out.Len, max(1, valuesPerStep/slide))
 		coming := values.Cut(0, slides*slide)
 		k.queues.Append(queue, coming)
 		for i := 0; i < coming.Len; {

@@ -55,18 +55,28 @@ func (s *Shape) PanesForm(ops *fold.Ops) (Form, error) {
 }
 
 // SavedForm returns the form in which the windows save their state, or why they cannot.
-// That is panes, unless there are none or only the values can be stored.
+// That is panes, unless there are none or only the values would come back as they were.
 func (w *Windows) SavedForm() (Form, error) {
-	if !w.canLoadPanes() {
+	if !w.canLoadPanes() || w.storesValues && w.partWithValues() != nil {
 		return ValuesForm(w.ops)
 	}
-	panes, err := w.PanesForm(w.ops)
-	if err != nil && w.partWithValues() != nil {
-		if values, err := ValuesForm(w.ops); err == nil {
-			return values, nil
+	return w.PanesForm(w.ops)
+}
+
+// prefersValues reports whether values can be stored, while panes either cannot or are
+// sets whose members would not come back equal.
+func (s *Shape) prefersValues(ops *fold.Ops) bool {
+	_, err := s.PanesForm(ops)
+	for _, p := range s.Parts(ops) {
+		if err == nil && p.Member != nil {
+			_, err = snapshot.NewKeyCodec(p.Member.Go)
 		}
 	}
-	return panes, err
+	if err == nil {
+		return false
+	}
+	_, err = ValuesForm(ops)
+	return err == nil
 }
 
 // FormOf returns the form with the given layout, if the windows can load it.
@@ -171,6 +181,7 @@ func (w *Windows) Loader(form Form) func(r *snapshot.Reader, state raw.Pointer) 
 		value := w.ops.In.New()
 		return func(r *snapshot.Reader, state raw.Pointer) { w.loadValues(r, form.Values, state, value) }
 	}
+	w.storesValues = false // no part will have the values of the panes that it loads
 	slots := make([]raw.Pointer, len(w.parts))
 	for i, p := range w.parts {
 		slots[i] = p.history.accumulators().NewSlot()

@@ -24,6 +24,8 @@ type Windows struct {
 	addToParts func(state raw.Pointer, values raw.Slice)
 	valueSize  uintptr
 	states     []raw.Pointer // scratch, for Scatter
+	// storesValues says that snapshots hold values, if a part keeps them. Loading panes ends that.
+	storesValues bool
 }
 
 // part is one of the aggregators that the windows compute side by side.
@@ -68,13 +70,14 @@ func uncounted(p fold.Part) fold.Part {
 // New returns the windows of an aggregator.
 func New(shape Shape, ops *fold.Ops, group *slab.Group) *Windows {
 	w := &Windows{Shape: shape, ops: ops, valueSize: ops.In.Size}
+	w.storesValues = shape.prefersValues(ops)
 	var fields []*raw.Type
 	for _, counted := range shape.split(ops) {
 		p := part{Part: uncounted(counted)}
 		if counted.Uncounted != nil {
 			p.finish = counted.Uncounted.Finish
 		}
-		p.history = newHistory(&w.Shape, p.Ops, group)
+		p.history = newHistory(&w.Shape, p.Ops, w.storesValues, group)
 		p.add = p.history.adder()
 		p.slides, _ = p.history.(wholeSlides)
 		w.parts = append(w.parts, p)

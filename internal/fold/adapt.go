@@ -19,6 +19,7 @@ type (
 	merger[Acc any]    interface{ Merge(acc, later *Acc) }
 	retracter[Acc any] interface{ Retract(acc, part *Acc) }
 	fixedSizer         interface{ FixedSize() bool }
+	set                interface{ Member() *raw.Type } // only package aggregate can name the type
 )
 
 // Of returns agg without its types. It refuses a nil aggregator, a built-in one
@@ -70,6 +71,9 @@ func adapt[In, Acc, Out any](agg Typed[In, Acc, Out]) *Ops { // inlined, its clo
 	}
 	if r, ok := agg.(retracter[Acc]); ok && ops.Merge != nil {
 		ops.Retract = func(acc, part raw.Pointer) { r.Retract((*Acc)(acc), (*Acc)(part)) }
+	}
+	if s, ok := agg.(set); ok {
+		ops.Member = s.Member()
 	}
 	sizer, ok := agg.(fixedSizer)
 	ops.Flat = !ops.Acc.HasPointers() || ok && sizer.FixedSize()

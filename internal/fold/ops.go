@@ -56,6 +56,9 @@ type Ops struct {
 	// goroutine may call them. Scatter and Bulk always may.
 	HasScratch bool
 
+	// Member is nil unless an accumulator is a set. It is the type of what the set compares.
+	Member *raw.Type
+
 	// Bulk is nil unless the aggregator has quicker loops than [Ops.Loops] makes.
 	Bulk *Bulk
 	// Parts is nil unless the aggregator is several side by side.
