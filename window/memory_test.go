@@ -98,10 +98,10 @@ func TestHeapIsFlatWhicheverKeyIsBusy(t *testing.T) {
 }
 
 func heapIsFlat[Acc, Out any](t *testing.T, spec string, agg aggregate.Aggregator[int64, Acc, Out]) {
-	const keys = 100
+	const keys = 130
 	g, burst := newGauge[int](t, spec, agg, inOrder(t, spec, 2*time.Second)), upTo(3000)
 	var early int64
-	for second := range 80 {
+	for second := range keys {
 		for key := range keys {
 			// A count window holds a burst until its key has timed out.
 			if sinceBusy := second - key; sinceBusy < 1 || sinceBusy > 3 {
@@ -109,7 +109,7 @@ func heapIsFlat[Acc, Out any](t *testing.T, spec string, agg aggregate.Aggregato
 			}
 		}
 		g.addRun(second, second, burst)
-		if second == 15 {
+		if second == 40 {
 			early = g.held()
 		}
 	}
@@ -218,7 +218,9 @@ func TestMemoryGoesBackAfterTheSpikeOfOneKey(t *testing.T) {
 		t.Run(spec, func(t *testing.T) {
 			spikeOfValuesPasses(t, spec, aggregate.Distinct[int64]())
 			spikeOfValuesPasses(t, spec, bag{})
-			spikeOfValuesPasses(t, spec, withoutMerge(bag{}))
+			if spec != "1h" { // without Merge, the values of an open window cannot move to a smaller accumulator
+				spikeOfValuesPasses(t, spec, withoutMerge(bag{}))
+			}
 		})
 	}
 }

@@ -35,6 +35,27 @@ func TestResultsMatchModelWhileMemoryIsGivenBack(t *testing.T) {
 	}
 }
 
+// The keys whose rows move last are the first to be due, one each second.
+func TestWindowsFireOnTimeWhileTheirTimersMove(t *testing.T) {
+	const lasting, every = 800, 20
+	for _, spec := range []string{"1s", "session:1s", "batch:5/1s", "5"} {
+		options := inOrder(t, spec, time.Second)
+		options.Watermark = window.Watermark{}
+		w := newSum[int](t, spec, options)
+		for key := range lasting * every {
+			second := 0
+			if key%every == 0 {
+				second = lasting - key/every
+			}
+			require.NoError(t, w.Add(key, at(second), 1))
+		}
+		for second := range lasting + 1 {
+			w.Advance(at(second + 1))
+			require.EqualValues(t, lasting*(every-1)+second, w.Stats().Results, spec)
+		}
+	}
+}
+
 // shrinkBesideModel has a spike of keys pass, of which every twelfth goes on. An engine takes a
 // step in shrinking with each call, so the calls are few, and each does much.
 func shrinkBesideModel[K comparable, Acc, Out any](

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 	"weak"
 
 	"github.com/stretchr/testify/assert"
@@ -201,6 +202,19 @@ func valuesLeave[Acc, Out any](agg aggregate.Aggregator[payload, Acc, Out]) func
 	}
 }
 
+func TestAddKeepsNoValueThatItsAggregatorDoesNot(t *testing.T) {
+	for _, spec := range everyKind {
+		w, err := window.NewKeyed(mustParse(t, spec), aggregate.Count[payload](), ignore[int, int64])
+		require.NoError(t, err)
+		value := new([64]byte)
+		sent := weak.Make(value)
+		require.NoError(t, w.Add(0, 0, value))
+		runtime.GC()
+		require.Nil(t, sent.Value(), spec)
+		runtime.KeepAlive(w)
+	}
+}
+
 func TestCountDropsValuesThatHaveLeft(t *testing.T) {
 	for _, size := range []int{3, 40, 700} {
 		w := newCount(t, fmt.Sprint(size, "/1"), aggregate.First[payload]())
@@ -227,7 +241,7 @@ func TestCountDropsValuesThatHaveLeft(t *testing.T) {
 
 func TestKeysCanBeCollectedAfterTheirRowsHaveMoved(t *testing.T) {
 	for _, spec := range []string{"20s", "1m/20s", "session:30s", "batch:500/30s", "5/1"} {
-		w := newSum[payload](t, spec, inOrder(t, spec, 30e9))
+		w := newSum[payload](t, spec, inOrder(t, spec, 30*time.Second))
 		var lasting []payload
 		var sent []weak.Pointer[[64]byte]
 		for n := range 5000 {
@@ -245,4 +259,30 @@ func TestKeysCanBeCollectedAfterTheirRowsHaveMoved(t *testing.T) {
 		require.False(t, slices.ContainsFunc(sent, func(p weak.Pointer[[64]byte]) bool { return p.Value() != nil }), spec)
 		runtime.KeepAlive(w)
 	}
+}
+
+// boxedTally is a tally whose accumulator may grow, as far as a window can tell.
+type boxedTally struct{ calls *int }
+
+func (boxedTally) Init(acc **int)     { *acc = nil }
+func (boxedTally) Add(**int, []int)   {}
+func (boxedTally) Result(**int) int   { return 0 }
+func (s boxedTally) Merge(_, _ **int) { *s.calls++ }
+
+func TestResultOfAnAccumulatorThatMayGrowMergesAFewForEachLevel(t *testing.T) {
+	const size = 2000
+	calls := 0
+	newCount(t, fmt.Sprint(size, "/1"), boxedTally{&calls}).AddBatch(nil, make([]int, 2*size))
+	require.Less(t, calls/(2*size), 60)
+}
+
+func TestSessionsBridgedFromTheirEndsLeaveNothingBehind(t *testing.T) {
+	g, seconds := newGauge[int](t, "session:1s", bag{}, window.Options{}), bridgings(200)["backwards"]
+	for range 200 {
+		for _, second := range seconds {
+			g.add(0, second, 1)
+		}
+		g.Delete(0)
+	}
+	require.Less(t, g.held(), int64(200<<10))
 }

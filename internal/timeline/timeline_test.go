@@ -105,6 +105,7 @@ func matchesSortedList(
 			require.True(t, slices.Equal(values, joined(s.AppendCover(nil, tree, math.MinInt64))))
 		}
 		if step%100 == 0 {
+			s.requireNoStrays(t, tree)
 			entries := s.AppendEntries(nil, tree)
 			require.Len(t, entries, len(times))
 			for i, entry := range entries {
@@ -114,6 +115,21 @@ func matchesSortedList(
 	}
 	require.Zero(t, tree)
 	require.Zero(t, s.layouts[leaf].nodes.Len()+s.layouts[inner].nodes.Len())
+}
+
+// requireNoStrays requires that the unused entries of a tree's leaves hold no pointer.
+func (s *Store) requireNoStrays(t *testing.T, tree Tree) {
+	if tree == 0 {
+		return
+	}
+	n := s.node(tree)
+	for i := range s.layouts[tree.kind()].capacity {
+		if tree.kind() == inner && i < n.len {
+			s.requireNoStrays(t, *s.child(n, i))
+		} else if tree.kind() == leaf && i >= n.len {
+			require.Nil(t, *listAt(s.entry(tree, n, i)))
+		}
+	}
 }
 
 func (s *Store) depth(t Tree) (depth int) {
