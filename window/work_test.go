@@ -26,7 +26,8 @@ func bridgings(n int) map[string][]int {
 	}
 	backwards, shuffled := slices.Clone(odd), slices.Clone(odd)
 	slices.Reverse(backwards)
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(odd), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+	random := rand.New(rand.NewPCG(1, 1))
+	random.Shuffle(len(odd), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
 	outwards := slices.Clone(odd)
 	slices.SortStableFunc(outwards, func(a, b int) int { return max(a-n/2, n/2-a) - max(b-n/2, n/2-b) })
 	return map[string][]int{
@@ -40,16 +41,16 @@ func TestSessionsBridgeInLinearWorkInAnyDirection(t *testing.T) {
 	for name, seconds := range bridgings(events) {
 		var copied, calls int
 		agg := aggregate.Pair(list{&copied}, tally{calls: &calls})
-		var got []aggregate.Both[int, int]
-		w, err := window.NewKeyed(mustParse(t, "session:1s"), agg, func(r window.Result[int, aggregate.Both[int, int]]) {
-			got = append(got, r.Value)
+		sessions := 0
+		w, err := window.NewKeyed(mustParse(t, "session:1s"), agg, func(window.Result[int, aggregate.Both[int, int]]) {
+			sessions++
 		})
 		require.NoError(t, err)
 		for _, second := range seconds {
 			require.NoError(t, w.Add(0, at(second), 1))
 		}
 		w.Close()
-		require.Len(t, got, 1, name)
+		require.Equal(t, 1, sessions, name)
 		assert.Less(t, calls, 2*events, name)
 		assert.Less(t, copied, 6*events, name)
 	}
@@ -59,7 +60,9 @@ func TestBridgedSessionsKeepTheOrderOfTheirValues(t *testing.T) {
 	for name, seconds := range bridgings(200) {
 		config := model.Config{Spec: mustParse(t, "session:1s")}
 		want, got := model.New[int, int64](config), map[int][]window.Result[int, []int64]{}
-		w, err := window.NewKeyed(config.Spec, pinned{}, func(r window.Result[int, []int64]) { got[0] = append(got[0], r) })
+		w, err := window.NewKeyed(config.Spec, pinned{}, func(r window.Result[int, []int64]) {
+			got[0] = append(got[0], r)
+		})
 		require.NoError(t, err)
 		for _, second := range seconds {
 			want.Add(0, at(second), int64(second))
@@ -147,6 +150,8 @@ func TestLongCountWindowMatchesPrefixSumsThroughAddAndAddBatch(t *testing.T) {
 	}
 }
 
+func isAlive(p weak.Pointer[[64]byte]) bool { return p.Value() != nil }
+
 func TestValuesCanBeCollectedOnceTheyHaveLeftALiveKey(t *testing.T) {
 	byAge := func(p payload) int { return -int(p[0])<<8 - int(p[1]) } // the oldest is the greatest
 	t.Run("First", valuesLeave(aggregate.First[payload]()))
@@ -195,7 +200,7 @@ func valuesLeave[Acc, Out any](agg aggregate.Aggregator[payload, Acc, Out]) func
 		runtime.GC()
 		for _, trial := range trials {
 			left := trial.sent[:len(trial.sent)-trial.span]
-			kept := slices.IndexFunc(left, func(p weak.Pointer[[64]byte]) bool { return p.Value() != nil })
+			kept := slices.IndexFunc(left, isAlive)
 			assert.Equal(t, -1, kept, "%s keeps that value of %d", trial.spec, len(trial.sent))
 		}
 		runtime.KeepAlive(trials)
@@ -256,7 +261,7 @@ func TestKeysCanBeCollectedAfterTheirRowsHaveMoved(t *testing.T) {
 		}
 		w.Advance(at(400))
 		testkit.LiveHeap()
-		require.False(t, slices.ContainsFunc(sent, func(p weak.Pointer[[64]byte]) bool { return p.Value() != nil }), spec)
+		require.False(t, slices.ContainsFunc(sent, isAlive), spec)
 		runtime.KeepAlive(w)
 	}
 }

@@ -44,7 +44,10 @@ func sameLayout[K comparable, V any](key K, value V) func(*testing.T) {
 		keys, values := raw.SliceOf([]K{key, key, key}), raw.SliceOf([]V{value, value, value})
 		require.NoError(t, e.AddBatch(keys, values, []int64{-30, -20, 15}, nil))
 		e.Close()
-		require.Equal(t, []window.Event[K, V]{{Key: key, Time: -30, Value: value}, {Key: key, Time: -20, Value: value}}, late)
+		require.Equal(t, []window.Event[K, V]{
+			{Key: key, Time: -30, Value: value},
+			{Key: key, Time: -20, Value: value},
+		}, late)
 		require.Equal(t, []window.Result[K, V]{
 			{Key: key, Start: 0, End: 20, Value: value, Partial: true},
 			{Key: key, Start: 10, End: 30, Value: value, Partial: true},

@@ -133,7 +133,9 @@ func TestForgottenValuesCanBeCollected(t *testing.T) {
 }
 
 func TestPointersAreFoundInEveryKindOfType(t *testing.T) {
-	for _, v := range []any{new(int), "", []int{}, map[int]int{}, make(chan int), func() {}, [1]any{}, raw.Pointer(nil)} {
+	for _, v := range []any{
+		new(int), "", []int{}, map[int]int{}, make(chan int), func() {}, [1]any{}, raw.Pointer(nil),
+	} {
 		require.True(t, raw.TypeOf(reflect.TypeOf(v)).HasPointers(), "%T", v)
 	}
 	for _, v := range []any{true, uintptr(0), 1i, [0]*int{}, struct{}{}, [3]struct{ A, B float32 }{}} {
@@ -148,7 +150,8 @@ func TestStructIsLaidOutAsTheCompilerWould(t *testing.T) {
 		C [3]byte
 		D struct{}
 	}
-	typ, offsets := raw.Struct(raw.TypeFor[byte](), raw.TypeFor[string](), raw.TypeFor[[3]byte](), raw.TypeFor[struct{}]())
+	typ, offsets := raw.Struct(
+		raw.TypeFor[byte](), raw.TypeFor[string](), raw.TypeFor[[3]byte](), raw.TypeFor[struct{}]())
 	require.Equal(t, unsafe.Sizeof(want), typ.Size)
 	require.Equal(t, []uintptr{0, unsafe.Offsetof(want.B), unsafe.Offsetof(want.C), unsafe.Offsetof(want.D)}, offsets)
 }
