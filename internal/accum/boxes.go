@@ -28,6 +28,14 @@ func (h *handle) held() int64 {
 // which puts it in a size class: 0 for under 8 values, and one more for each doubling.
 func classOf(values int64) int { return bits.Len64(uint64(values) / 8) }
 
+// capacityOf returns the fewest values of a class.
+func capacityOf(class int) int64 {
+	if class == 0 {
+		return 1
+	}
+	return 4 << class
+}
+
 // maxExcess is how many classes larger than its contents a box may be. One that is
 // larger still goes to the garbage collector. Otherwise a busy key would leave one
 // large box after another to the quiet ones.
@@ -41,11 +49,13 @@ type boxes struct {
 	class  raw.Field[int]
 	spares []*slab.Spares // by class
 	group  *slab.Group
+	inUse  *slab.Room // the group's
+	peak   int64      // the most values that were ever in use
 }
 
 func newBoxes(ops *fold.Ops, group *slab.Group) *boxes {
 	box, offsets := raw.Struct(ops.Acc, raw.TypeFor[int]())
-	return &boxes{ops: ops, box: box, class: raw.Field[int](offsets[1]), group: group}
+	return &boxes{ops: ops, box: box, class: raw.Field[int](offsets[1]), group: group, inUse: &group.InUse}
 }
 
 // open returns the slot's box, for n more values.
@@ -54,6 +64,7 @@ func (b *boxes) open(h *handle, n int64) raw.Pointer {
 		b.takeNearest(h, classOf(max(h.values, n)))
 	}
 	h.values += n
+	b.inUse.Values += n
 	return h.box
 }
 
@@ -63,6 +74,11 @@ func (b *boxes) takeNearest(h *handle, guess int) {
 	h.values = 0
 	for class := guess; class < len(b.spares) && h.box == nil; class++ {
 		h.box = b.spares[class].Take()
+		// A quiet key may keep a large box for ever. So once the boxes in use have more room
+		// than was ever needed, one that is far too large goes to the garbage collector.
+		if class > guess+maxExcess && b.inUse.Capacity+capacityOf(class) > b.peak {
+			h.box = nil
+		}
 	}
 	for class := min(guess, len(b.spares)) - 1; class >= 0 && h.box == nil; class-- {
 		h.box = b.spares[class].Take()
@@ -70,6 +86,7 @@ func (b *boxes) takeNearest(h *handle, guess int) {
 	if h.box == nil {
 		h.box = b.newBox()
 	}
+	b.inUse.Capacity += capacityOf(*b.class.Of(h.box))
 }
 
 // reserve gives an empty slot a box for just n values. Taking one of another class
@@ -79,6 +96,7 @@ func (b *boxes) reserve(h *handle, n int64) {
 	if h.box == nil {
 		h.box = b.newBox()
 	}
+	b.inUse.Capacity += capacityOf(*b.class.Of(h.box))
 }
 
 func (b *boxes) newBox() raw.Pointer {
@@ -96,6 +114,8 @@ func (b *boxes) release(h *handle) {
 		b.ops.Init(h.box)
 		b.sparesOf(class).Put(h.box)
 	}
+	b.inUse.Capacity -= capacityOf(*b.class.Of(h.box))
+	b.inUse.Values -= h.values
 	h.box = nil
 }
 
@@ -103,24 +123,30 @@ func (b *boxes) release(h *handle) {
 // large, the rest move to a new one.
 func (b *boxes) shrink(h *handle, n int64) {
 	class := b.noteClass(h)
-	h.values = max(0, h.values-n)
+	n = min(n, h.values)
+	h.values -= n
+	b.inUse.Values -= n
 	if class > classOf(h.values)+maxExcess {
 		smaller := b.newBox()
 		b.ops.Merge(smaller, h.box)
 		h.box = smaller
+		b.inUse.Capacity += capacityOf(0) - capacityOf(class)
 	}
 }
 
 // noteClass raises the class of a slot's box to that of its contents, and returns it.
 func (b *boxes) noteClass(h *handle) int {
 	class := b.class.Of(h.box)
+	b.inUse.Capacity -= capacityOf(*class)
 	*class = max(*class, classOf(h.values))
+	b.inUse.Capacity += capacityOf(*class)
+	b.peak = max(b.peak, b.inUse.Values)
 	return *class
 }
 
 func (b *boxes) sparesOf(class int) *slab.Spares {
 	for len(b.spares) <= class {
-		b.spares = append(b.spares, slab.NewSpares(b.group))
+		b.spares = append(b.spares, slab.NewSpares(b.group, capacityOf(len(b.spares))))
 	}
 	return b.spares[class]
 }

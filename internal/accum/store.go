@@ -107,6 +107,18 @@ func (s *Store) Values(slot raw.Pointer) int64 {
 	return (*handle)(slot).held()
 }
 
+// Fit moves the values of a slot out of a box that is far too large for them, if they can be merged.
+func (s *Store) Fit(slot raw.Pointer) {
+	if s.boxes != nil && s.Ops.Merge != nil && (*handle)(slot).box != nil {
+		s.boxes.shrink((*handle)(slot), 0)
+	}
+}
+
+// WasLarge reports whether an empty slot last held too many values for a box of any size to do.
+func (s *Store) WasLarge(slot raw.Pointer) bool {
+	return s.boxes != nil && classOf((*handle)(slot).values) > maxExcess
+}
+
 // Peek returns the accumulator of a slot, for reading.
 func (s *Store) Peek(slot raw.Pointer) raw.Pointer {
 	switch {

@@ -68,9 +68,8 @@ func newDurationWindows(e *Engine) *durationWindows {
 	k.row, k.panes = row, raw.Field[panes](offsets[1])
 	k.pending = timeline.NewStore(k.accs.Slot, nil, e.group)
 	k.extra = k.accs.NewSlot()
-	// A vacant key must take no room under a cap, keep nothing of the user's alive, and
-	// not hold memory for long.
-	k.keepsVacant = e.config.MaxKeys == 0 && !e.config.Keys.Borrows() && k.grid.Slide <= reviewEvery
+	// A vacant key must take no room under a cap, and keep nothing of the user's alive.
+	k.keepsVacant = e.config.MaxKeys == 0 && !e.config.Keys.Borrows()
 	return k
 }
 
@@ -252,6 +251,9 @@ func (k *durationWindows) oldestOutsideSlider(row raw.Pointer) int64 {
 
 func (k *durationWindows) relocate(row raw.Pointer) {
 	p := k.panes.Of(row)
+	if k.e.memory.fitting {
+		k.accs.Fit(row)
+	}
 	k.pending.Relocate(&p.pending)
 	if slider := k.sliderOf(row); slider != nil {
 		k.slider.Relocate(slider)

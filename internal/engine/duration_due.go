@@ -122,7 +122,7 @@ func (k *durationWindows) fireKey(id uint32) {
 		return
 	}
 	switch oldest := k.fire(row, k.nextEnd, e.closing); {
-	case oldest == maxTime && k.keepsVacant && !e.closing && k.nextEnd <= grid.MaxStamp:
+	case oldest == maxTime && k.staysVacant(row) && !e.closing && k.nextEnd <= grid.MaxStamp:
 		e.vacant++
 	case oldest == maxTime:
 		k.remove(id, row)
@@ -130,6 +130,12 @@ func (k *durationWindows) fireKey(id uint32) {
 		k.dueSet.Remove(id)
 		k.setWheelTimer(id, k.grid.LastEndedBy(oldest)+1)
 	}
+}
+
+// staysVacant reports whether a key with no events left keeps its row. Under a long slide
+// that is worth the memory only to remember that it needs a large accumulator.
+func (k *durationWindows) staysVacant(row raw.Pointer) bool {
+	return k.keepsVacant && (k.grid.Slide <= reviewEvery || k.accs.WasLarge(row))
 }
 
 func (k *durationWindows) remove(id uint32, row raw.Pointer) {

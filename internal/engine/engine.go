@@ -7,13 +7,9 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"math"
-	"sync/atomic"
-	"time"
 
 	"github.com/sash/sash/internal/fold"
-	"github.com/sash/sash/internal/grid"
 	"github.com/sash/sash/internal/keytable"
 	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/internal/slab"
@@ -27,50 +23,6 @@ const (
 
 // ErrClosed is the error of adding to an engine after Close.
 var ErrClosed = errors.New("window: closed")
-
-// Spec is a window.Spec.
-type Spec interface {
-	grid.Spec
-	Count() (size, slide int)
-	String() string
-	Validate() error
-}
-
-// Config is all that makes an engine. Any goroutine may use it.
-type Config struct {
-	Spec       Spec
-	Aggregator fold.Aggregator
-	Keys       *keytable.Keys
-
-	// These are as in window.Options, which checks them.
-	HasLag      bool // events move the watermark, which stays Lag behind the newest
-	Lag         time.Duration
-	IdleTimeout time.Duration
-	MaxKeys     int
-
-	keysHeld *atomic.Int64 // by all the engines of this Config; counted only under a cap
-}
-
-// Configure returns the Config for a spec and an aggregator, or what is wrong with them.
-func Configure[K comparable, In, Acc, Out any](spec Spec, agg fold.Typed[In, Acc, Out]) (Config, error) {
-	aggregator, err := fold.Of(agg)
-	return configure(spec, keytable.KeysOf[K](), aggregator, err)
-}
-
-func configure(spec Spec, keys *keytable.Keys, aggregator fold.Aggregator, aggregatorErr error) (Config, error) {
-	if err := spec.Validate(); err != nil {
-		return Config{}, err
-	}
-	return Config{Spec: spec, Aggregator: aggregator, Keys: keys, keysHeld: new(atomic.Int64)}, prefixed(aggregatorErr)
-}
-
-// prefixed names the package that users see in an error, unless that is nil.
-func prefixed(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("window: %w", err)
-}
 
 // Engine keeps the windows of many keys.
 //
@@ -102,47 +54,6 @@ type Engine struct {
 	scratch
 }
 
-// kind is one kind of window. Each keeps its state for a key in the key's row.
-//
-// Windows fire only between the batches that a kind is given. So that the watermark
-// may move within a batch all the same, a kind either limits the batch by steadyUntil,
-// or fires a key's due windows when an event for that key comes.
-type kind interface {
-	stateType() *raw.Type
-
-	// addOne adds one event. The row is its key's, or nil if that has none.
-	addOne(row, key raw.Pointer, t int64, value raw.Pointer)
-	// addRun is addOne for events that all have one key.
-	addRun(row, key raw.Pointer, batch *events)
-	// addMixed adds at most keytable.MaxBatch events of any keys.
-	addMixed(batch *events)
-	// steadyUntil returns a time such that no event's fate changes while the watermark
-	// is before it.
-	steadyUntil() int64
-
-	// fireNext does a short piece of what is due. Once nothing is, it sets due and
-	// returns false.
-	fireNext() (more bool)
-	// current sets result's value and returns its bounds, if the key has an open window.
-	current(result, row raw.Pointer) (start, end int64, ok bool)
-	// holds reports whether a row's key counts as held.
-	holds(row raw.Pointer) bool
-	// delete emits the key's open windows as partial ones, and removes its row.
-	delete(row raw.Pointer)
-	// close emits the windows that no timer will.
-	close()
-
-	// setTimer arranges for a key to be looked at when its first window is due. It is
-	// for a row that has moved, and has no timer.
-	setTimer(id uint32, row raw.Pointer)
-	// cancelTimer undoes whatever has been arranged for an id.
-	cancelTimer(id uint32)
-	// relocate lets what a row holds move to where its slabs want it.
-	relocate(row raw.Pointer)
-
-	storage
-}
-
 // New returns an empty engine, which calls emit with the address of each result. That
 // is a window.Result, and is only lent. The engines of one Config share nothing but
 // the cap on keys.
@@ -167,18 +78,7 @@ func (e *Engine) empty() {
 	e.memory = newMemory(e.config, e.timed)
 	e.due = maxTime
 	e.vacant = 0
-
-	count, _ := e.config.Spec.Count()
-	switch _, slide := e.config.Spec.Duration(); {
-	case e.isByCount():
-		e.kind = newCountWindows(e)
-	case count > 0:
-		e.kind = newCountOrDuration(e)
-	case slide > 0:
-		e.kind = newDurationWindows(e)
-	default:
-		e.kind = newSessions(e)
-	}
+	e.kind = newKind(e)
 	e.keys = *keytable.New(e.config.Keys, e.kind.stateType(), e.group)
 }
 

@@ -1,6 +1,10 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/sash/sash/internal/slab"
+)
 
 // An engine reuses the memory that keys and panes leave, so a steady load allocates
 // nothing. To give memory back after a spike, it reviews its slabs at intervals. If one
@@ -36,6 +40,8 @@ type memory struct {
 	phase       phase
 	lastRow     uint32 // that was relocated
 	movingRows  bool   // the key table shrinks too
+	fitting     bool   // and so do accumulators that have far too much room
+	wasRoomy    bool   // the last review found such accumulators
 	intervals   int    // in a window
 	slide       int64  // in time or in events
 	sparesSince int64  // the watermark or the number of events at their last review
@@ -108,17 +114,11 @@ func (e *Engine) hasTime() bool { return e.timed && e.watermark != minTime }
 
 func (e *Engine) review() {
 	m := &e.memory
-	now, intervals, slide := e.watermark, m.intervals, m.slide
+	intervals := m.intervals
 	if !e.hasTime() {
-		now, intervals, slide = int64(e.accepted), eventIntervals, m.slide*int64(e.keys.Len())
+		intervals = eventIntervals
 	}
-	// Each key needs its spare boxes once a slide, which may be longer than an interval.
-	const fewSpares = 64
-	hasManySpares := e.group.Spares() > 4*e.keys.Len()+fewSpares
-	if uint64(now-m.sparesSince) >= 2*uint64(slide) || hasManySpares {
-		e.group.ReviewSpares(intervals)
-		m.sparesSince = now
-	}
+	hasManySpares := e.reviewSpares(intervals)
 	e.shrinkOutboxes()
 
 	m.quietReviews++
@@ -129,13 +129,46 @@ func (e *Engine) review() {
 	const enoughReviews = 4 // what they have not given back, more of them will not
 	m.wasLarge = (e.group.HasSurplus() || hasManySpares) && m.quietReviews < enoughReviews
 
-	if e.group.ReviewSlabs(intervals) {
-		m.phase = relocating
-		m.lastRow = 0
-		m.movingRows = e.keys.StartShrinking()
-		if m.movingRows {
-			e.timers = timers{wheel: newTimers().wheel, old: e.timers.wheel}
-		}
+	// A window that has just ended leaves too much room, but only for one review.
+	isRoomy := e.group.InUse.Review(intervals)
+	m.fitting = m.wasRoomy && isRoomy
+	m.wasRoomy = isRoomy
+
+	if e.group.ReviewSlabs(intervals) || m.fitting {
+		e.startRelocating()
+	}
+}
+
+// reviewSpares drops the spare boxes that have not been needed. It reports whether there
+// were far more than the keys can use.
+func (e *Engine) reviewSpares(intervals int) (wereMany bool) {
+	const fewSpares = 64
+	spares, capacity := e.group.Spares()
+	values := e.group.InUse.Values
+	wereMany = spares > 4*e.keys.Len()+fewSpares || capacity > 4*values+slab.LittleRoom
+
+	// Each key needs its spares once a slide, which may be longer than an interval. How
+	// many it needs varies, so they are kept if they have less room than is in use.
+	m := &e.memory
+	now, slide := e.watermark, m.slide
+	if !e.hasTime() {
+		now, slide = int64(e.accepted), m.slide*int64(e.keys.Len())
+	}
+	hadTheirChance := uint64(now-m.sparesSince) >= 2*uint64(slide)
+	if wereMany || hadTheirChance && capacity > values {
+		e.group.ReviewSpares(intervals)
+		m.sparesSince = now
+	}
+	return wereMany
+}
+
+func (e *Engine) startRelocating() {
+	m := &e.memory
+	m.phase = relocating
+	m.lastRow = 0
+	m.movingRows = e.keys.StartShrinking()
+	if m.movingRows {
+		e.timers = timers{wheel: newTimers().wheel, old: e.timers.wheel}
 	}
 }
 

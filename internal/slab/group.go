@@ -7,6 +7,8 @@ package slab
 type Group struct {
 	slabs  []*Slab
 	spares []*Spares
+
+	InUse Room // of the heap objects that are not spare
 }
 
 // usage is how much of a store was in use during the interval between two reviews.
@@ -31,21 +33,6 @@ func (u *usage) need(intervals int) int64 {
 func (s *Slab) isOversized(need int64) bool {
 	const slackPages = 4
 	return int64(s.capacity) > 4*need+slackPages<<s.shift
-}
-
-// ReviewSpares drops the spare objects that were not needed since it was last called.
-func (g *Group) ReviewSpares(intervals int) {
-	for _, spares := range g.spares {
-		spares.review(intervals)
-	}
-}
-
-// Spares returns the number of spare objects.
-func (g *Group) Spares() (n int) {
-	for _, spares := range g.spares {
-		n += len(spares.objects)
-	}
-	return n
 }
 
 // ReviewSlabs reports whether any slab has been far larger than needed since it was

@@ -130,7 +130,7 @@ func TestSlabThatFillsSlowlyKeepsItsPages(t *testing.T) {
 
 func TestSparesMatchAStackThatLosesWhatWasNotNeeded(t *testing.T) {
 	var group Group
-	spares, random := NewSpares(&group), rand.New(rand.NewPCG(1, 1))
+	spares, random := NewSpares(&group, 8), rand.New(rand.NewPCG(1, 1))
 	var want []raw.Pointer
 	for range 300 {
 		atStart, untouched, takes := len(want), len(want), random.IntN(10)
@@ -149,6 +149,8 @@ func TestSparesMatchAStackThatLosesWhatWasNotNeeded(t *testing.T) {
 		intervals := random.IntN(3)
 		group.ReviewSpares(intervals)
 		want = want[max(0, untouched-intervals*max(0, atStart-len(want))):]
-		require.Equal(t, len(want), group.Spares())
+		objects, capacity := group.Spares()
+		require.Equal(t, len(want), objects)
+		require.Equal(t, int64(8*len(want)), capacity)
 	}
 }

@@ -7,15 +7,17 @@ import (
 // Spares is a stack of heap objects that wait to be used again. Those that wait
 // for a whole interval go to the garbage collector.
 type Spares struct {
-	objects []raw.Pointer
+	objects  []raw.Pointer
+	capacity int64 // about how many values each has room for
 	// usage counts the objects that were taken, less those that were put back,
 	// since the last review.
 	usage
 }
 
-// NewSpares returns an empty stack that belongs to g.
-func NewSpares(g *Group) *Spares {
-	s := new(Spares)
+// NewSpares returns an empty stack that belongs to g, for objects that have room for
+// about capacity values.
+func NewSpares(g *Group, capacity int64) *Spares {
+	s := &Spares{capacity: capacity}
 	g.spares = append(g.spares, s)
 	return s
 }
@@ -47,4 +49,20 @@ func (s *Spares) review(intervals int) {
 	if unneeded > 0 {
 		s.objects = append([]raw.Pointer(nil), s.objects[unneeded:]...) // a copy, so that the old array goes too
 	}
+}
+
+// ReviewSpares drops the spare objects that were not needed since it was last called.
+func (g *Group) ReviewSpares(intervals int) {
+	for _, spares := range g.spares {
+		spares.review(intervals)
+	}
+}
+
+// Spares returns the number of spare objects, and about how many values they have room for.
+func (g *Group) Spares() (objects int, capacity int64) {
+	for _, spares := range g.spares {
+		objects += len(spares.objects)
+		capacity += int64(len(spares.objects)) * spares.capacity
+	}
+	return objects, capacity
 }

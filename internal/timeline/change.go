@@ -35,26 +35,31 @@ func (s *Store) Open(root *Tree, time int64) (value raw.Pointer, isNew bool) {
 
 // Remove takes out the value at time, which must exist, and drops its pointers.
 func (s *Store) Remove(root *Tree, time int64) {
-	t := *root
+	s.removeFrom(root, time)
+	// Only the top node gives way to a single child, so all leaves stay at one depth.
+	for t := *root; t.kind() == inner && s.node(t).len == 1; t = *root {
+		*root = *s.child(s.node(t), 0)
+		s.dropSummary(t, s.node(t))
+		s.layouts[inner].nodes.Free(t.id())
+	}
+}
+
+func (s *Store) removeFrom(subtree *Tree, time int64) {
+	t := *subtree
 	n := s.node(t)
 	s.dropSummary(t, n)
 	i := n.childFor(time)
 	if t.kind() == inner {
-		s.Remove(s.child(n, i), time)
+		s.removeFrom(s.child(n, i), time)
 		if *s.child(n, i) != 0 {
 			return
 		}
 	}
 	s.delete(t, n, i)
-	switch {
-	case n.len == 0:
-		*root = 0
-	case n.len == 1 && t.kind() == inner:
-		*root = *s.child(n, 0) // a node with one child adds only depth
-	default:
-		return
+	if n.len == 0 {
+		*subtree = 0
+		s.layouts[t.kind()].nodes.Free(t.id())
 	}
-	s.layouts[t.kind()].nodes.Free(t.id())
 }
 
 func (s *Store) newNode(kind int) Tree {

@@ -175,10 +175,21 @@ func (s *Store) AppendEntries(dst []Entry, t Tree) []Entry {
 	return dst
 }
 
-// Relocate lets a tree's top node move to where its slab wants it. Most trees are
-// that node alone, and the nodes of a larger one come and go as its window slides.
+// Relocate lets the nodes of a tree's top levels move to where their slabs want them.
+// Most trees have no more, and the nodes of a larger one come and go as its window slides.
 func (s *Store) Relocate(t *Tree) {
-	if *t != 0 {
-		*t = pack(s.layouts[t.kind()].nodes.Relocate(t.id()), t.kind())
+	const levels = 3
+	if *t != 0 && (s.layouts[leaf].nodes.Shrinking() || s.layouts[inner].nodes.Shrinking()) {
+		s.relocate(t, levels)
+	}
+}
+
+func (s *Store) relocate(t *Tree, levels int) {
+	*t = pack(s.layouts[t.kind()].nodes.Relocate(t.id()), t.kind())
+	if t.kind() == inner && levels > 1 {
+		n := s.node(*t)
+		for i := range n.len {
+			s.relocate(s.child(n, i), levels-1)
+		}
 	}
 }
