@@ -8,7 +8,7 @@ package aggregate
 // unless the aggregator is a [FixedSizer] and allows that.
 //
 // A sliding window or a session over a plain Aggregator keeps its events and
-// replays them for each result. Implement [Mergeable] to have it keep partial results.
+// replays them for each result. Implement [Mergeable] to have it keep accumulators.
 // [Retractable] and [FixedSizer] make those cheaper still, and a String method names
 // the aggregator in snapshots. Windows look for no other method.
 type Aggregator[In, Acc, Out any] interface {

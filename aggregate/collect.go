@@ -8,7 +8,7 @@ import (
 
 // Collect is the values themselves, in order, in a new slice.
 //
-// It has no Merge, and nor has [Concat]: a partial result is as large as its
+// It has no Merge, and nor has [Concat]: an accumulator is as large as its
 // events, so a sliding window does better to keep each event once.
 func Collect[T any]() Aggregator[T, []T, []T] { return holdingValues(&collect[T]{"collect"}) }
 

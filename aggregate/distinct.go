@@ -38,6 +38,18 @@ type counter[T comparable, Out any] struct {
 // Member tells snapshots which type must come back equal.
 func (*counter[T, Out]) Member() *raw.Type { return raw.TypeFor[T]() }
 
+// Decoded is called on a set that a snapshot has filled. It joins the entries that have come
+// back equal, since the index needs each value to have only one.
+func (c *counter[T, Out]) Decoded(acc raw.Pointer) {
+	m := (*Multiset[T])(acc)
+	stored := m.Entries
+	m.Entries = stored[:0]
+	for _, e := range stored {
+		m.add(&c.hasher, e.Value, e.Count)
+	}
+	clear(stored[len(m.Entries):])
+}
+
 func (*counter[T, Out]) Init(acc *Multiset[T])         { acc.reset() }
 func (c *counter[T, Out]) Result(acc *Multiset[T]) Out { return c.read(acc) }
 

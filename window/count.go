@@ -11,7 +11,7 @@ import (
 )
 
 // Count is a tumbling or sliding count window over one stream. It belongs to
-// one goroutine, and its ring is allocated when it is made.
+// one goroutine and must not be copied. Its ring is allocated when it is made.
 //
 // With a mergeable aggregator whose accumulator has a fixed size, an event costs
 // O(1), and no Add does work in proportion to the window.

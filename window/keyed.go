@@ -14,6 +14,7 @@ var ErrClosed = engine.ErrClosed
 //
 // Results and hooks are called before the call that caused them returns. They
 // may call the Keyed in turn; what that causes is delivered after they return.
+// Such a call first fires every window that is due, and holds those results until then.
 type Keyed[K comparable, In, Out any] struct {
 	engine *engine.Engine
 	// staged holds the arguments of a call while it lasts. The engine takes their
@@ -36,7 +37,8 @@ type Stats struct {
 }
 
 // NewKeyed returns an engine that calls emit with each result. One key's
-// results come in order of end. It takes at most one Options.
+// results come in order of end, or under a count-or-duration spec as they fire.
+// It takes at most one Options.
 func NewKeyed[K comparable, In, Acc, Out any](
 	spec Spec, agg aggregate.Aggregator[In, Acc, Out], emit func(Result[K, Out]), options ...Options,
 ) (*Keyed[K, In, Out], error) {
@@ -73,7 +75,8 @@ func (k *Keyed[K, In, Out]) Add(key K, t Time, value In) error {
 
 // AddBatch adds events in order, as Add would, or refuses them all. There is a
 // time for each event or one for all; a count window without an idle timeout
-// needs none. The slices are not kept.
+// needs none. The slices are not kept. If emit closes the Keyed, the error says how
+// many events were left.
 func (k *Keyed[K, In, Out]) AddBatch(keys []K, times []Time, values []In) error {
 	return k.engine.AddBatch(raw.SliceOf(keys), raw.SliceOf(values), raw.Int64s(times), nil)
 }

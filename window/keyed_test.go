@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/sash/sash/aggregate"
 	"github.com/sash/sash/window"
@@ -177,6 +178,36 @@ func TestRoomUnderTheCapComesWhenAWindowHasFired(t *testing.T) {
 	require.NoError(t, w.AddBatch([]string{"a", "b", "b"}, []window.Time{0, at(10), at(10)}, []string{"x", "-", "y"}))
 	w.Close()
 	w.expect("a[0,10)x", "b[10,20)y partial")
+}
+
+func TestBatchMeetsTheCapAsSingleEventsDo(t *testing.T) {
+	for _, text := range []string{"3", "4/2", "10s", "10s/5s", "session:10s", "batch:3/10s"} {
+		spec := mustParse(t, text)
+		t.Run(text, rapid.MakeCheck(func(t *rapid.T) {
+			options := lag(0)
+			options.MaxKeys = rapid.IntRange(1, 4).Draw(t, "cap")
+			if spec.Kind() == window.KindCount {
+				options.IdleTimeout = 10 * time.Second
+			}
+			keys := rapid.SliceOfN(rapid.IntRange(0, 5), 1, 60).Draw(t, "keys")
+			times, now := make([]window.Time, len(keys)), 0
+			for i := range times {
+				now += rapid.IntRange(0, 8).Draw(t, "gap")
+				times[i] = at(now)
+			}
+			newKeyed := func() *window.Keyed[int, int, int64] {
+				w, err := window.NewKeyed(spec, aggregate.Count[int](), ignore[int, int64], options)
+				require.NoError(t, err)
+				return w
+			}
+			singly, batched := newKeyed(), newKeyed()
+			for i, key := range keys {
+				require.NoError(t, singly.Add(key, times[i], key))
+			}
+			require.NoError(t, batched.AddBatch(keys, times, keys))
+			require.Equal(t, singly.Stats(), batched.Stats())
+		}))
+	}
 }
 
 func TestEmitMayCallBack(t *testing.T) {

@@ -403,3 +403,38 @@ func slidesInLinearMemory[Acc, Out any](agg aggregate.Aggregator[int64, Acc, Out
 		}
 	}
 }
+
+func TestCurrentLeavesASteadyLoadWithoutAllocation(t *testing.T) {
+	skipUnderRace(t)
+	w, err := window.NewKeyed(mustParse(t, "10s/1s"), aggregate.Percentiles[int](), ignore[int, aggregate.Distribution], lag(1))
+	require.NoError(t, err)
+	var now window.Time
+	feed := func() {
+		random := rand.New(rand.NewPCG(1, 1))
+		for i := range 10_000 {
+			now = now.Add(25 * time.Millisecond)
+			if w.Add(random.IntN(2), now-window.Time(random.Int64N(int64(at(4)))), random.IntN(1000)) != nil {
+				t.Fatal("event refused")
+			}
+			if i%50 == 0 {
+				w.Current(0)
+			}
+		}
+	}
+	for range 5 {
+		feed()
+	}
+	requireComesToRest(t, feed)
+}
+
+func TestMemoryGoesBackInAFewCallsThatMoveTimeFar(t *testing.T) {
+	g := newGauge[int](t, "10s", aggregate.Sum[int64](), window.Options{})
+	for key := range 400_000 {
+		g.add(key, 0, 1)
+	}
+	peak := g.held()
+	for minute := 1; minute <= 4; minute++ {
+		g.Advance(at(60 * minute))
+	}
+	assert.Less(t, g.held(), peak/10)
+}

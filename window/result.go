@@ -1,5 +1,7 @@
 package window
 
+// The engine fills Result and Event by the order of their fields: see newOutboxes there.
+
 // Result is one window of one key. Its Value belongs to whoever receives it.
 type Result[K comparable, Out any] struct {
 	Key K

@@ -246,3 +246,46 @@ func TestEngineWhoseRestoredWindowsHaveFiredIsUsed(t *testing.T) {
 	w.Advance(at(1))
 	require.ErrorContains(t, w.Restore(snapshot), "has been used")
 }
+
+// lossy comes back from a snapshot without its Scratch.
+type lossy struct {
+	ID      int
+	Scratch int `cbor:"-"`
+}
+
+func TestMembersThatComeBackEqualCountAsOne(t *testing.T) {
+	const members = 20
+	var results []int64
+	agg := aggregate.Pair(aggregate.Count[lossy](), aggregate.Distinct[lossy]())
+	newKeyed := func() *window.Keyed[int, lossy, aggregate.Both[int64, int64]] {
+		w, err := window.NewKeyed(window.SlidingDuration(30, 10), agg, func(r window.Result[int, aggregate.Both[int64, int64]]) {
+			results = append(results, r.Value.Second)
+		})
+		require.NoError(t, err)
+		return w
+	}
+	saved := newKeyed()
+	for id := range members {
+		require.NoError(t, saved.Add(0, 0, lossy{id, 1}))
+		require.NoError(t, saved.Add(0, 0, lossy{id, 2}))
+		require.NoError(t, saved.Add(0, 10, lossy{members + id, 0}))
+	}
+	data, err := saved.AppendSnapshot(nil)
+	require.NoError(t, err)
+
+	restored := newKeyed()
+	require.NoError(t, restored.Restore(data))
+	restored.Advance(100)
+	require.Equal(t, []int64{members, 2 * members, 2 * members, members}, results)
+}
+
+func TestRestoreShardsRefusesAShardThatIsNotThere(t *testing.T) {
+	saved := record(t, "3", window.Options{})
+	saved.add("a", 0, "x")
+	data, err := saved.AppendSnapshot(nil)
+	require.NoError(t, err)
+
+	shards := []*window.Keyed[string, string, string]{record(t, "3", window.Options{}).Keyed}
+	err = window.RestoreShards(shards, func(string) int { return -1 }, data)
+	require.EqualError(t, err, "window: shardOf gives -1, want 0 to 0")
+}

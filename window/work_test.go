@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 	"weak"
@@ -290,4 +291,29 @@ func TestSessionsBridgedFromTheirEndsLeaveNothingBehind(t *testing.T) {
 		g.Delete(0)
 	}
 	require.Less(t, g.held(), int64(200<<10))
+}
+
+func TestOneLongKeyDoesNotMakeEachDeletionCostly(t *testing.T) {
+	w, err := window.NewKeyed(window.TumblingCount(10), aggregate.Count[int](), ignore[string, int64])
+	require.NoError(t, err)
+	long := strings.Repeat("k", 1<<20)
+	require.NoError(t, w.Add(long, 0, 0))
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for range 1000 {
+		require.NoError(t, w.Add("short", 0, 0))
+		require.True(t, w.Delete("short"))
+	}
+	runtime.ReadMemStats(&after)
+	require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(4*len(long)))
+}
+
+func TestBatchIntoTheLongestSlideFiresNothing(t *testing.T) {
+	same := func(v int) int { return v }
+	w, err := window.NewCount(window.TumblingCount(window.MaxCount), aggregate.Field(same, aggregate.Sum[int]()))
+	require.NoError(t, err)
+	require.Empty(t, w.AddBatch(nil, []int{1, 2, 3}))
+	sum, _ := w.Current()
+	require.Equal(t, 6, sum)
 }

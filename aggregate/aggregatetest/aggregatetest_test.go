@@ -92,6 +92,19 @@ func TestEachFaultIsNamed(t *testing.T) {
 	}
 }
 
+func TestResultThatLendsAMapIsFoundThoughInitMakesANewOne(t *testing.T) {
+	lending := aggregate.Func(
+		func(acc *map[int]bool, v int) {
+			if *acc == nil {
+				*acc = map[int]bool{}
+			}
+			(*acc)[v] = true
+		},
+		func(acc *map[int]bool) map[int]bool { return *acc },
+	)
+	assert.ErrorContains(t, aggregatetest.Check(lending, values), "Result shares memory")
+}
+
 func TestMergeThatIsNotAssociativeIsFound(t *testing.T) {
 	meanOfMeans := aggregate.MergeFunc(
 		func(acc *float64, v int) { *acc = (*acc + float64(v)) / 2 },

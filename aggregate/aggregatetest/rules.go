@@ -80,10 +80,13 @@ func (s *subject[In, Acc, Out]) resultIsTheCallers(a, b, c []In) error {
 	if len(a) == 0 {
 		return nil
 	}
-	acc := s.of(a)
-	kept := s.agg.Result(acc)
-	s.agg.Result(s.refill(acc, c, b, a))
-	return s.compare("the result of a, after its accumulator is reused,", kept, s.agg.Result(s.of(a)))
+	after := func(what string, change func(*Acc, ...[]In) *Acc) error {
+		acc := s.of(a)
+		kept := s.agg.Result(acc)
+		s.agg.Result(change(acc, c, b, a))
+		return s.compare("the result of a, after its accumulator is "+what+",", kept, s.agg.Result(s.of(a)))
+	}
+	return stdcmp.Or(after("reused", s.refill), after("added to", s.extend))
 }
 
 func (s *subject[In, Acc, Out]) mergeActsAsAdd(a, b, c []In) error {

@@ -23,7 +23,8 @@ type history interface {
 	// closePane ends the open pane, which is full. Unless out is nil, it sets that to
 	// the result of the window that ends there.
 	closePane(out, state raw.Pointer, pane closedPane)
-	// current sets out to the result of the last closed panes and the open one.
+	// current sets out to the result of the open pane and so many closed ones before it.
+	// Like save, it may drop older panes, which no window needs any more.
 	current(out, state raw.Pointer, closed int)
 
 	// ringBytes returns how much reserve allocates, for one key.

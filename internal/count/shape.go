@@ -93,3 +93,7 @@ func (s *Shape) panesBefore(seen int64) int64 {
 func (s *Shape) paneStart(pane int64) int64 {
 	return pane/int64(s.PerSlide)*int64(s.Slide) + pane%int64(s.PerSlide)*int64(s.Head)
 }
+
+// slidesIn returns the number of whole slides in so many panes. A slide is one pane or two,
+// so a shift does for the division.
+func (s *Shape) slidesIn(panes int) int { return panes >> (s.PerSlide - 1) }

@@ -57,7 +57,7 @@ func (s *Shape) PanesForm(ops *fold.Ops) (Form, error) {
 // SavedForm returns the form in which the windows save their state, or why they cannot.
 // That is panes, unless there are none or only the values would come back as they were.
 func (w *Windows) SavedForm() (Form, error) {
-	if !w.canLoadPanes() || w.storesValues && w.partWithValues() != nil {
+	if !w.canLoadPanes() || w.storesValues && !w.loadedPanes && w.partWithValues() != nil {
 		return ValuesForm(w.ops)
 	}
 	return w.PanesForm(w.ops)
@@ -181,7 +181,7 @@ func (w *Windows) Loader(form Form) func(r *snapshot.Reader, state raw.Pointer) 
 		value := w.ops.In.New()
 		return func(r *snapshot.Reader, state raw.Pointer) { w.loadValues(r, form.Values, state, value) }
 	}
-	w.storesValues = false // no part will have the values of the panes that it loads
+	w.loadedPanes = true
 	slots := make([]raw.Pointer, len(w.parts))
 	for i, p := range w.parts {
 		slots[i] = p.history.accumulators().NewSlot()
@@ -195,6 +195,9 @@ func (w *Windows) Loader(form Form) func(r *snapshot.Reader, state raw.Pointer) 
 		}
 	}
 }
+
+// ForgetLoad notes that no state holds anything from a snapshot any more.
+func (w *Windows) ForgetLoad() { w.loadedPanes = false }
 
 // loadValues adds the values of the next window due, as if they came again.
 func (w *Windows) loadValues(r *snapshot.Reader, codec *snapshot.Codec, state, value raw.Pointer) {

@@ -2,6 +2,7 @@ package count
 
 import (
 	"github.com/sash/sash/internal/accum"
+	"github.com/sash/sash/internal/fold"
 	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/internal/slab"
 	"github.com/sash/sash/internal/slide"
@@ -77,16 +78,16 @@ func (s *stacked) current(out, state raw.Pointer, closed int) {
 func (*stacked) takesSlides(raw.Pointer) bool { return true }
 
 func (s *stacked) addSlides(out raw.Slice, state raw.Pointer, values raw.Slice) {
-	const leastRefolded = 8
 	size, slide := s.shape.Size, s.shape.Slide
-	edge := s.shape.PerWindow>>(s.shape.PerSlide-1) + 1 // so many slides cover a window
+	edge := s.shape.slidesIn(s.shape.PerWindow) + 1 // so many slides cover a window
 	isShort := s.loops.Refold != nil && size <= s.loops.MaxRefold*s.shape.PerSlide+slide
-	if !isShort || out.Len < 2*edge+leastRefolded {
+	if !isShort || out.Len < 2*edge+fold.LeastRefolded {
 		s.throughStacks(out, state, values)
 		return
 	}
 	// A short window is cheaper to fold afresh from its values. The first windows reach
-	// back into the stacks, and the last values must end up in them.
+	// back into the stacks. The last slides go through them too, only to fill them for the
+	// next call: their results are then set afresh with the others.
 	last := out.Len - edge
 	s.throughStacks(out.Cut(0, edge), state, values)
 	s.throughStacks(out.From(last), state, values.From(last*slide))
@@ -101,7 +102,7 @@ func (s *stacked) throughStacks(out raw.Slice, state raw.Pointer, values raw.Sli
 		return
 	}
 	for out.Len > 0 {
-		n := min(out.Len, s.panes.Len>>(perSlide-1))
+		n := min(out.Len, s.shape.slidesIn(s.panes.Len))
 		panes := s.cutPanes(n, values)
 		if perSlide == 1 && s.loops.canHold(out) {
 			s.stacks.Slide(s.stacksOf(state), out.Cut(0, n), panes)
@@ -111,7 +112,7 @@ func (s *stacked) throughStacks(out raw.Slice, state raw.Pointer, values raw.Sli
 			s.loops.Results(out.Cut(0, n), lastOfEachSlide(windows, perSlide))
 			s.accs.Slot.Forget(windows)
 		}
-		s.accs.Slot.Forget(panes)
+		s.accs.Slot.Forget(s.panes.Cut(0, panes.Len))
 		out = out.From(n)
 		values = values.From(n * s.shape.Slide)
 	}

@@ -40,10 +40,6 @@ func (t *tumbling) save(s *saver, state raw.Pointer) { s.write(state) }
 
 func (t *tumbling) load(state raw.Pointer, _ storedPane, slot raw.Pointer) { t.accs.Move(state, slot) }
 
-// stagedBytes is how much is prepared for each call of a bulk loop. It stays in the
-// nearest cache.
-const stagedBytes = 8 << 10
-
 // loops is the bulk loops of a flat accumulator, with room for what they hand on.
 type loops struct {
 	*fold.Bulk
@@ -55,7 +51,7 @@ func newLoops(accs *accum.Store) loops {
 	if !accs.Ops.Flat {
 		return loops{}
 	}
-	staged := max(2, stagedBytes/int(max(8, accs.Slot.Size))) // a slide may be two panes
+	staged := max(2, fold.StagedBytes/int(max(8, accs.Slot.Size))) // a slide may be two panes
 	return loops{accs.Ops.Loops(), accs.Slot, accs.Slot.Make(staged)}
 }
 

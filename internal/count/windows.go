@@ -24,8 +24,9 @@ type Windows struct {
 	addToParts func(state raw.Pointer, values raw.Slice)
 	valueSize  uintptr
 	states     []raw.Pointer // scratch, for Scatter
-	// storesValues says that snapshots hold values, if a part keeps them. Loading panes ends that.
-	storesValues bool
+	// storesValues says that snapshots hold values, if a part keeps them. After loadedPanes
+	// they cannot, since no part has the values of those.
+	storesValues, loadedPanes bool
 }
 
 // part is one of the aggregators that the windows compute side by side.
@@ -120,7 +121,7 @@ func (w *Windows) Reserve() error {
 
 // Init readies a state that is not in use for a key's first event.
 func (w *Windows) Init(state raw.Pointer) {
-	*w.position.Of(state) = position{end: int64(w.Head), left: uint32(w.Head), inHead: w.Tail > 0}
+	*w.position.Of(state) = position{end: int64(w.Head), left: uint32(w.Head), inHead: w.Tail > 0} // positionAt(0), without its division
 	for i := range w.parts {
 		w.parts[i].history.init(w.parts[i].stateIn(state))
 	}

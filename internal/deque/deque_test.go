@@ -106,7 +106,8 @@ func TestQueuesMatchSlices(t *testing.T) {
 				for i := range queues {
 					s.Relocate(&queues[i].Deque)
 				}
-				for !group.Trim() {
+				for done := false; !done; {
+					done = group.Trim()
 				}
 			}
 		}

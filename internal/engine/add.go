@@ -30,6 +30,9 @@ type scratch struct {
 
 // Add adds one event. An event that is late or over the cap is no error.
 func (e *Engine) Add(key raw.Pointer, t int64, value raw.Pointer) error {
+	if e.isBroken() {
+		return errBroken
+	}
 	if e.watermark >= e.due {
 		key = e.outlastEmit(e.config.Keys.Type, key)
 		value = e.outlastEmit(e.ops.In, value)
@@ -46,7 +49,9 @@ func (e *Engine) Add(key raw.Pointer, t int64, value raw.Pointer) error {
 	}
 	row := e.keys.Find(key)
 	e.accepted++
+	e.working++
 	e.kind.addOne(row, key, t, value)
+	e.working--
 	if e.hasLag {
 		e.watermark = max(e.watermark, t-int64(e.config.Lag))
 	}
@@ -64,8 +69,8 @@ func (e *Engine) batchOfOne(t int64, value raw.Pointer) *events {
 	return &e.one
 }
 
-// AddBatch adds events in order, as Add would, or refuses them all. It keeps none of
-// its arguments.
+// AddBatch adds events in order, as Add would, or refuses them all. It stops early only
+// if emit closes the engine. It keeps none of its arguments.
 //
 // There is a time for each event, one for all, or none if the windows need none.
 // Watermarks is empty, or has the time that the watermark moves to before each event.
@@ -106,6 +111,8 @@ func (e *Engine) AddBatch(keys, values raw.Slice, times, watermarks []int64) err
 func (e *Engine) check(batch *events) (newest int64, err error) {
 	n, times, watermarks := batch.keys.Len, batch.times, batch.watermarks
 	switch {
+	case e.isBroken():
+		return 0, errBroken
 	case e.closed:
 		return 0, ErrClosed
 	case batch.values.Len != n:
@@ -137,7 +144,8 @@ func (e *Engine) check(batch *events) (newest int64, err error) {
 }
 
 // nextStretch returns the end of the events from i on that meet a watermark before the
-// kind's steadyUntil, and the watermark to move to after them.
+// kind's steadyUntil, and the watermark to move to after them. There may be no such
+// event. Then that watermark reaches the limit, so the next stretch has a later one.
 func (e *Engine) nextStretch(batch *events, i int, newest int64) (end int, watermark int64) {
 	limit, lag := e.kind.steadyUntil(), int64(e.config.Lag)
 	end, watermark = batch.len(), batch.watermark(batch.len()-1)
@@ -173,6 +181,10 @@ func (e *Engine) nextStretch(batch *events, i int, newest int64) (end int, water
 // addStep adds as many of the events from i up to end as a kind takes in one call, and
 // returns the index after them.
 func (e *Engine) addStep(batch *events, i, end int) int {
+	if e.mayFreeRoomLate() {
+		// That must not turn an event away, so a step has no more events than there is room for.
+		end = i + min(end-i, max(1, e.roomUnderCap()))
+	}
 	n := e.leadingRun(batch.keys.Cut(i, min(end, i+maxRun)))
 	isMixed := n < min(minRun, end-i)
 	if isMixed {
@@ -185,12 +197,14 @@ func (e *Engine) addStep(batch *events, i, end int) int {
 		watermarkAfter = e.followLag(step)
 	}
 	e.accepted += uint64(n)
+	e.working++
 	if isMixed {
 		e.kind.addMixed(step)
 	} else {
 		key := step.keys.Data
 		e.kind.addRun(e.keys.Find(key), key, step)
 	}
+	e.working--
 	*step = events{}
 	e.moveTo(watermarkAfter)
 	return i + n

@@ -20,8 +20,9 @@ import (
 // Invariants:
 //
 //  1. A key holds only panes that are in a window yet to fire.
-//  2. Only its newest pane may be empty.
+//  2. Its pending panes are older than its newest, and only the newest may be empty.
 //  3. It is in the due set, or else has a timer for the first window that it has events in.
+//  4. If its newest pane is empty, it is in the due set.
 type durationWindows struct {
 	targets
 	e    *Engine
@@ -49,7 +50,11 @@ type durationWindows struct {
 
 	deleted    raw.Pointer // a copy of the row of a key whose deletion is still emitting
 	deletedEnd int64       // of its next window; maxTime if there is no such key
-	extra      raw.Pointer // an empty slot
+
+	// merges is for what current merges. Among the boxes of panes, its own would grow out
+	// of the size class that it takes them from.
+	merges *accum.Store
+	extra  raw.Pointer // an empty slot
 }
 
 func newDurationWindows(e *Engine) *durationWindows {
@@ -67,7 +72,8 @@ func newDurationWindows(e *Engine) *durationWindows {
 	row, offsets := raw.Struct(k.accs.Slot, raw.TypeFor[panes]())
 	k.row, k.panes = row, raw.Field[panes](offsets[1])
 	k.pending = timeline.NewStore(k.accs.Slot, nil, e.group)
-	k.extra = k.accs.NewSlot()
+	k.merges = accum.NewStore(k.accs.Ops, e.group)
+	k.extra = k.merges.NewSlot()
 	// A vacant key must take no room under a cap, and keep nothing of the user's alive.
 	k.keepsVacant = e.config.MaxKeys == 0 && !e.config.Keys.Borrows()
 	return k
@@ -75,11 +81,17 @@ func newDurationWindows(e *Engine) *durationWindows {
 
 func (k *durationWindows) stateType() *raw.Type { return k.row }
 
-// steadyUntil returns the next end of a window.
-func (k *durationWindows) steadyUntil() int64 {
+// syncNext brings next and nextEnd up to the watermark. They fall behind while no key has
+// a window due. All that is due has fired.
+func (k *durationWindows) syncNext() {
 	if k.e.watermark >= k.nextEnd {
 		k.next, k.nextEnd = k.grid.NextWindow(k.e.watermark)
 	}
+}
+
+// steadyUntil returns the next end of a window.
+func (k *durationWindows) steadyUntil() int64 {
+	k.syncNext()
 	return k.nextEnd
 }
 
@@ -91,9 +103,9 @@ func (k *durationWindows) locate(t int64) {
 }
 
 func (k *durationWindows) addOne(row, key raw.Pointer, t int64, value raw.Pointer) {
-	slot := row
+	slot := row // an event in the newest pane cannot be late, by invariant 1
 	if row == nil || k.panes.Of(row).newest != k.pane.Start || !k.pane.Holds(t) {
-		k.steadyUntil()
+		k.syncNext()
 		k.locate(t)
 		_, slot = k.place(row, key, k.e.batchOfOne(t, value), 0, 1)
 		if slot == nil {
@@ -106,7 +118,7 @@ func (k *durationWindows) addOne(row, key raw.Pointer, t int64, value raw.Pointe
 }
 
 func (k *durationWindows) addRun(row, key raw.Pointer, batch *events) {
-	k.steadyUntil()
+	k.syncNext()
 	for i, j := 0, 0; i < batch.len(); i = j {
 		k.locate(batch.time(i))
 		j = batch.sameSpan(i, k.pane.Start, k.pane.End)
@@ -120,7 +132,7 @@ func (k *durationWindows) addRun(row, key raw.Pointer, batch *events) {
 
 func (k *durationWindows) addMixed(batch *events) {
 	rows := k.findAll(k.e, batch)
-	k.steadyUntil()
+	k.syncNext()
 	for i, j := 0, 0; i < len(rows); i = j {
 		k.locate(batch.time(i))
 		j = batch.sameSpan(i, k.pane.Start, k.pane.End)
@@ -137,7 +149,9 @@ func (k *durationWindows) placeAll(rows []raw.Pointer, batch *events, first int)
 			row = k.e.keys.FindAgain(key, i) // an earlier event of this batch may have brought the key
 		}
 		if row != nil {
-			k.addBefore(first) // a key's panes may move, but only at its first event in this one
+			// Retiring or opening a pane moves the key's slots, so the events of earlier panes
+			// must be in them first. That happens only at the key's first event in this pane.
+			k.addBefore(first)
 		}
 		_, slot := k.place(row, key, batch, i, i+1)
 		k.set(i, slot)
@@ -199,7 +213,7 @@ func (k *durationWindows) slotFor(row raw.Pointer) raw.Pointer {
 		k.e.vacant -= p.fill()
 		return row
 	}
-	// A key whose newest pane is empty has just fired, so it is in the due set.
+	// An earlier pane may need an earlier timer, unless the key is in the due set.
 	if p.hasNewest() && start < k.oldest(row) {
 		if id := k.e.keys.ID(row); !k.dueSet.Has(id) {
 			k.schedule(id, k.pane.FirstWindow)

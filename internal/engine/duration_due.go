@@ -25,7 +25,7 @@ func (k *durationWindows) setWheelTimer(id uint32, window int64) {
 }
 
 func (k *durationWindows) setTimer(id uint32, row raw.Pointer) {
-	k.steadyUntil()
+	k.syncNext()
 	if !k.panes.Of(row).hasNewest() {
 		k.schedule(id, k.next)
 	} else {
@@ -108,7 +108,9 @@ func (k *durationWindows) skipToNextTimer() bool {
 func (k *durationWindows) endFiring() {
 	k.firing = 0
 	k.next++
-	if !k.dueSet.IsEmpty() { // or else the window after this one may end past the range of time
+	// With no key due, the window after this one may end past the range of time. Then nextEnd
+	// stays behind, until syncNext or skipToNextTimer sets it.
+	if !k.dueSet.IsEmpty() {
 		k.nextEnd += k.grid.Slide
 	}
 }

@@ -9,11 +9,10 @@ import (
 // that are in no later window. It returns the start of the oldest pane left, or maxTime.
 func (k *durationWindows) fire(row raw.Pointer, end int64, partial bool) (oldest int64) {
 	p, start := k.panes.Of(row), end-k.grid.Size
-	switch {
-	case p.pending == 0 && p.slider() == 0:
-	case k.slider == nil:
-		return k.fireFirstPending(row, end, partial)
-	default:
+	if hasOlderPanes := p.pending != 0 || p.slider() != 0; hasOlderPanes {
+		if k.slider == nil {
+			return k.fireFirstPending(row, end, partial)
+		}
 		return k.fireSlider(row, end, partial)
 	}
 	// The key's only pane is its newest. That stays in the row for all its windows, so a
@@ -120,11 +119,11 @@ func (k *durationWindows) current(result, row raw.Pointer) (start, end int64, ok
 		open = append(open, row)
 	}
 	if slider := k.sliderOf(row); slider == nil {
-		k.accs.ResultOfAll(result, open)
+		k.merges.ResultOfAll(result, open)
 	} else {
-		k.accs.MergeAll(k.extra, open)
+		k.merges.MergeAll(k.extra, open)
 		k.slider.Result(result, slider, k.extra)
-		k.accs.Reset(k.extra)
+		k.merges.Reset(k.extra)
 	}
 	return end - k.grid.Size, end, true
 }

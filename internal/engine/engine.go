@@ -24,6 +24,9 @@ const (
 // ErrClosed is the error of adding to an engine after Close.
 var ErrClosed = errors.New("window: closed")
 
+// errBroken is the error of using an engine that a panic has left halfway through a change.
+var errBroken = errors.New("window: unusable since its aggregator panicked")
+
 // Engine keeps the windows of many keys.
 //
 // It calls the user's functions only between its own steps, so they may call it in
@@ -99,6 +102,10 @@ func (e *Engine) Stats() Stats {
 	}
 }
 
+// isBroken reports whether an earlier call was cut short by the aggregator's panic. It is
+// for the start of a call.
+func (e *Engine) isBroken() bool { return e.working != 0 }
+
 func (e *Engine) heldKeys() int { return e.keys.Len() - e.vacant }
 
 // Watermark returns how far time has moved.
@@ -106,11 +113,16 @@ func (e *Engine) Watermark() int64 { return e.watermark }
 
 // Due returns a watermark before which Advance emits nothing, or false if no window
 // waits on time.
-func (e *Engine) Due() (int64, bool) { return e.due, e.due != maxTime && e.heldKeys() > 0 }
+func (e *Engine) Due() (int64, bool) {
+	return e.due, e.due != maxTime && e.heldKeys() > 0 && !e.isBroken()
+}
 
 // Advance moves the watermark to t, unless it is there already, and emits the windows
 // that end by then.
 func (e *Engine) Advance(t int64) {
+	if e.isBroken() {
+		return
+	}
 	e.moveTo(t)
 	e.manageMemory()
 }
@@ -130,9 +142,11 @@ func (e *Engine) catchUp() {
 
 func (e *Engine) fireDue() {
 	e.memory.wasLarge = e.memory.wasLarge || e.keys.Large()
+	e.working++
 	for e.kind.fireNext() {
 		e.deliverIfFull()
 	}
+	e.working--
 	e.deliver()
 }
 
@@ -143,7 +157,9 @@ func (e *Engine) Current(result, key raw.Pointer) bool {
 	if row == nil {
 		return false
 	}
+	e.working++
 	start, end, ok := e.kind.current(e.valueOf(result), row)
+	e.working--
 	if ok {
 		e.label(result, start, end, true)
 		e.key.Copy(result, e.keys.Key(row))
@@ -158,14 +174,16 @@ func (e *Engine) Delete(key raw.Pointer) bool {
 	if row == nil {
 		return false
 	}
+	e.working++
 	e.kind.delete(row)
+	e.working--
 	e.deliver()
 	return true
 }
 
 // findHeld fires what is due, and then returns the row of a key that is held, or nil.
 func (e *Engine) findHeld(key raw.Pointer) raw.Pointer {
-	if e.checkKey(key) != nil {
+	if e.isBroken() || e.checkKey(key) != nil {
 		return nil
 	}
 	if e.watermark >= e.due {
@@ -191,12 +209,14 @@ func (e *Engine) outlastEmit(t *raw.Type, argument raw.Pointer) raw.Pointer {
 
 // Close emits, marked partial, every window that holds events and is not yet due.
 func (e *Engine) Close() {
-	if e.closed {
+	if e.closed || e.isBroken() {
 		return
 	}
 	e.closed = true
 	e.catchUp()
 	e.closing = true
+	e.working++
 	e.kind.close()
+	e.working--
 	e.fireDue()
 }

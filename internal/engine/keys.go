@@ -42,6 +42,15 @@ func (e *Engine) takeRoom() bool {
 	}
 }
 
+// mayFreeRoomLate reports whether a key can time out during a step, under a cap. It then
+// keeps its room until the step ends.
+func (e *Engine) mayFreeRoomLate() bool {
+	return e.config.MaxKeys != 0 && e.timed && e.kind.steadyUntil() == maxTime
+}
+
+// roomUnderCap returns how many more keys the cap allows. There is a cap.
+func (e *Engine) roomUnderCap() int { return e.config.MaxKeys - int(e.config.keysHeld.Load()) }
+
 // countKeys adds n to the keys that count against the cap, however many that makes.
 func (e *Engine) countKeys(n int) {
 	if e.config.MaxKeys != 0 {

@@ -6,7 +6,8 @@ import "github.com/sash/sash/internal/raw"
 //
 // Windows fire only between the batches that a kind is given. So that the watermark
 // may move within a batch all the same, a kind either limits the batch by steadyUntil,
-// or fires a key's due windows when an event for that key comes.
+// or fires a key's due windows when an event for that key comes. Under a cap on keys,
+// addStep shortens the batches of the second sort.
 type kind interface {
 	stateType() *raw.Type
 

@@ -19,8 +19,13 @@ const (
 	reviewEveryEvents = 2048
 	// eventIntervals is how many such intervals a load may take to build up.
 	eventIntervals = 1024
-	// rowsPerStep bounds the work that shrinking adds to one call.
+	// rowsPerStep bounds the work of one step of shrinking.
 	rowsPerStep = 256
+	// A call takes one step, and one more for so much time or so many events since the
+	// last call, up to maxSteps. So memory goes back even if calls are few.
+	timePerStep   = reviewEvery / 256
+	eventsPerStep = 64
+	maxSteps      = 1024
 )
 
 // phase is how far an engine has got in giving memory back.
@@ -36,6 +41,9 @@ type memory struct {
 	// The next review or step comes when the watermark or the number of events gets here.
 	atTime  int64
 	atEvent uint64
+	// The last one came here.
+	lastTime  int64
+	lastEvent uint64
 
 	phase       phase
 	lastRow     uint32 // that was relocated
@@ -68,32 +76,29 @@ func (e *Engine) NextWork() (watermark int64, ok bool) {
 	if !e.memory.wasLarge || !e.timed {
 		return e.Due()
 	}
-	return max(min(e.due, e.memory.atTime), min(e.due, e.watermark+1)), true
+	nextStep := max(e.memory.atTime, e.watermark+1) // one that is overdue comes when time next moves
+	return min(e.due, nextStep), true
 }
 
 // manageMemory comes last in a call, when no row's address or id is in use.
 func (e *Engine) manageMemory() {
 	if e.watermark >= e.memory.atTime || e.accepted >= e.memory.atEvent {
-		e.memoryStep()
+		e.reviewOrShrink()
 	}
 }
 
-func (e *Engine) memoryStep() {
+func (e *Engine) reviewOrShrink() {
 	m := &e.memory
 	if e.delivering || e.closed { // a call further up the stack may be going over the rows
 		return
 	}
-	switch m.phase {
-	case waiting:
+	if m.phase == waiting {
 		e.review()
-	case relocating:
-		e.relocateRows()
-	case trimming:
-		if e.group.Trim() {
-			e.dropScratch()
-			m.phase = waiting
-		}
+	} else {
+		extra := uint64(e.watermark-m.lastTime)/uint64(timePerStep) + (e.accepted-m.lastEvent)/eventsPerStep
+		e.shrink(min(1+extra, maxSteps))
 	}
+	m.lastTime, m.lastEvent = e.watermark, e.accepted
 	switch {
 	case m.phase != waiting:
 		m.atTime = minTime
@@ -105,6 +110,18 @@ func (e *Engine) memoryStep() {
 		m.atEvent = e.accepted + reviewEveryEvents
 		if !e.timed {
 			m.atTime = maxTime
+		}
+	}
+}
+
+func (e *Engine) shrink(steps uint64) {
+	m := &e.memory
+	for ; steps > 0 && m.phase != waiting; steps-- {
+		if m.phase == relocating {
+			e.relocateRows()
+		} else if e.group.Trim() {
+			e.dropScratch()
+			m.phase = waiting
 		}
 	}
 }

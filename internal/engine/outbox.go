@@ -5,7 +5,8 @@ import (
 	"github.com/sash/sash/internal/raw"
 )
 
-// deliverEvery bounds the results that wait while many windows fire at once.
+// deliverEvery bounds the results that wait while many windows fire at once. A call from
+// emit escapes that bound, since it fires all that is due and can deliver none of it.
 const deliverEvery = 256
 
 // outbox holds what is for the user until the engine is between steps, where the
@@ -40,6 +41,9 @@ type outboxes struct {
 	late, overCap outbox // of window.Event
 	waiting       int    // items in the three
 	delivering    bool
+	// working counts the calls into the kind that have yet to return. It is 0 while the user
+	// has control, unless the aggregator has panicked in one.
+	working int
 
 	// The fields of the two types. Each starts with its key.
 	key        *raw.Type
@@ -127,6 +131,8 @@ func (o *outboxes) drain() {
 	}
 	o.delivering = true
 	defer func() { o.delivering = false }()
+	suspended := o.working
+	o.working = 0 // so a panic in the user's function, which harms nothing, leaves the engine usable
 	for o.results.items.Len() > 0 || o.hasEvents() {
 		o.results.drain()
 		if o.hasEvents() {
@@ -134,6 +140,7 @@ func (o *outboxes) drain() {
 			o.overCap.drain()
 		}
 	}
+	o.working += suspended
 	o.waiting = 0
 }
 

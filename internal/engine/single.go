@@ -20,6 +20,9 @@ type Single struct {
 	windows *count.Windows
 	state   raw.Pointer
 	cursor  *fold.Cursor // the front's, which has it nearest to hand
+
+	// working is set while the state changes. A call that finds it set comes after a panic.
+	working bool
 }
 
 // NewSingle returns an empty window, with its ring allocated. The spec is a valid one
@@ -39,6 +42,15 @@ func NewSingle(spec Spec, aggregator fold.Aggregator, cursor *fold.Cursor) (*Sin
 // the cursor, or nil if the aggregator has none.
 func (s *Single) Adder() raw.Pointer { return s.windows.Adder() }
 
+// begin starts a change of the state. Count.Add returns no error, so it panics if the last
+// one never ended.
+func (s *Single) begin() {
+	if s.working {
+		panic(errBroken)
+	}
+	s.working = true
+}
+
 // settled returns the state, with the values that have gone through the cursor.
 func (s *Single) settled() raw.Pointer {
 	if s.cursor.End > 0 {
@@ -50,7 +62,10 @@ func (s *Single) settled() raw.Pointer {
 // Add adds one value. If that completes a window, it sets result and returns true. The
 // cursor must not be lent.
 func (s *Single) Add(result, value raw.Pointer) (fired bool) {
-	return s.windows.AddOne(s.state, value) && s.windows.ClosePane(result, s.state) != 0
+	s.begin()
+	fired = s.windows.AddOne(s.state, value) && s.windows.ClosePane(result, s.state) != 0
+	s.working = false
+	return fired
 }
 
 // Refill is Add for a window that has an Adder. It lends the cursor out anew.
@@ -69,9 +84,10 @@ const longRun = 1 << 15
 
 // AddBatch adds values in order, and sets results, which is as long as Firings says.
 func (s *Single) AddBatch(results, values raw.Slice) {
+	s.begin()
 	slide := s.windows.Slide
 	// At a slide of 1 the scans are slow enough for the processor to keep up by itself.
-	for values.Len > 4*max(longRun, slide) && slide > 1 {
+	for values.Len/4 > max(longRun, slide) && slide > 1 {
 		step := max(longRun/slide, 1) * slide
 		run, fired := values.Cut(0, step), results.Cut(0, s.Firings(step))
 		kernel.PrefetchPages(run.Bytes())
@@ -80,17 +96,26 @@ func (s *Single) AddBatch(results, values raw.Slice) {
 		results, values = results.From(fired.Len), values.From(step)
 	}
 	s.windows.Add(results, s.settled(), values)
+	s.working = false
 }
 
 // Current sets result to that of the next window due, as far as it has filled. It
 // returns false if that holds no event.
 func (s *Single) Current(result raw.Pointer) bool {
+	if s.working {
+		return false
+	}
+	s.begin()
 	start, end := s.windows.Current(result, s.settled())
+	s.working = false
 	return start < end
 }
 
 // Close is Current if any event came since the last result. The window is then as new.
 func (s *Single) Close(result raw.Pointer) bool {
+	if s.working {
+		return false
+	}
 	ok := s.windows.HasUnfired(s.settled()) && s.Current(result)
 	s.restart()
 	return ok
@@ -99,6 +124,7 @@ func (s *Single) Close(result raw.Pointer) bool {
 func (s *Single) restart() {
 	s.windows.Release(s.state)
 	s.windows.Init(s.state)
+	s.windows.ForgetLoad()
 }
 
 // The payload is the four texts of keyedFormat, of which the key's layout is empty, and
@@ -107,6 +133,9 @@ var singleFormat = snapshot.Format{Kind: "cont", Version: 2}
 
 // AppendSnapshot appends the window's state to dst.
 func (s *Single) AppendSnapshot(dst []byte) ([]byte, error) {
+	if s.working {
+		return dst, errBroken
+	}
 	form, err := s.windows.SavedForm()
 	if err != nil {
 		return dst, prefixed(err)
@@ -121,7 +150,7 @@ func (s *Single) AppendSnapshot(dst []byte) ([]byte, error) {
 // Restore loads a snapshot into a window that has had no event. On an error the window
 // stays empty.
 func (s *Single) Restore(data []byte) error {
-	if s.windows.Seen(s.settled()) > 0 {
+	if s.working || s.windows.Seen(s.settled()) > 0 {
 		return errUsed
 	}
 	r, err := singleFormat.OpenWhole(data)

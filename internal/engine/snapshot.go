@@ -52,6 +52,8 @@ func (e *Engine) AppendSnapshot(dst []byte) ([]byte, error) {
 	switch {
 	case err != nil:
 		return dst, err
+	case e.isBroken():
+		return dst, errBroken
 	case e.closed:
 		return dst, ErrClosed
 	case e.delivering:
@@ -152,10 +154,14 @@ func restore(engines []*Engine, engineOf func(raw.Pointer) int, data []byte) (wa
 		if err := engines[0].checkKey(key); err != nil {
 			r.Damaged("%w", errors.Unwrap(err))
 		}
-		if r.Err() == nil {
-			i := engineOf(key)
-			engines[i].restoreKey(r, key, watermark, loaders[i])
+		if r.Err() != nil {
+			break
 		}
+		i := engineOf(key)
+		if i < 0 || i >= len(engines) {
+			return 0, fmt.Errorf("shardOf gives %d, want 0 to %d", i, len(engines)-1)
+		}
+		engines[i].restoreKey(r, key, watermark, loaders[i])
 	}
 	return watermark, r.Done()
 }

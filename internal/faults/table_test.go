@@ -44,6 +44,7 @@ var table = map[string][]fault{
 		{"vacant key keeps its pointer", "internal/engine/duration.go", condition, "!e.config.Keys.Borrows()", "true"},
 		{"deleted key is kept", "internal/engine/duration_fire.go", statement, "k.e.keys.Row.Clear(k.deleted)", ""},
 		{"event takes room that it frees", "internal/engine/add.go", condition, "e.config.MaxKeys != 0", "false"},
+		{"key that timed out keeps its room", "internal/engine/add.go", condition, "e.mayFreeRoomLate()", "false"},
 		{"touching sessions stay apart", "internal/engine/session.go", condition,
 			"k.span.Of(before.Value).end >= t", "k.span.Of(before.Value).end > t"},
 		{"large session is copied for each bridge", "internal/engine/session.go", condition,

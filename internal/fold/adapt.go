@@ -19,8 +19,13 @@ type (
 	merger[Acc any]    interface{ Merge(acc, later *Acc) }
 	retracter[Acc any] interface{ Retract(acc, part *Acc) }
 	fixedSizer         interface{ FixedSize() bool }
-	set                interface{ Member() *raw.Type } // only package aggregate can name the type
 )
+
+// set is what the built-in sets tell snapshots. Only package aggregate can name its types.
+type set interface {
+	Member() *raw.Type
+	Decoded(acc raw.Pointer)
+}
 
 // Of returns agg without its types. It refuses a nil aggregator, a built-in one
 // with a bad parameter, and one with a Merge that engines cannot call.
@@ -73,11 +78,19 @@ func adapt[In, Acc, Out any](agg Typed[In, Acc, Out]) *Ops { // inlined, its clo
 		ops.Retract = func(acc, part raw.Pointer) { r.Retract((*Acc)(acc), (*Acc)(part)) }
 	}
 	if s, ok := agg.(set); ok {
-		ops.Member = s.Member()
+		ops.setMembers(s)
 	}
 	sizer, ok := agg.(fixedSizer)
 	ops.Flat = !ops.Acc.HasPointers() || ok && sizer.FixedSize()
 	return ops
+}
+
+// setMembers stands apart from adapt, so that users do not compile it.
+//
+//go:noinline
+func (ops *Ops) setMembers(s set) {
+	ops.Member = s.Member()
+	ops.Decoded = s.Decoded
 }
 
 // misplacedMerge returns an error if an aggregator that engines cannot merge has a

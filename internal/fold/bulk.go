@@ -76,3 +76,6 @@ func (o *Ops) eachResult(out, accs raw.Slice) {
 		o.Result(out.At(i), accs.At(i))
 	}
 }
+
+// LeastRefolded is the fewest windows for which a call of [Bulk.Refold] pays.
+const LeastRefolded = 8

@@ -53,11 +53,13 @@ type Ops struct {
 	// some of them may be added in their place.
 	ResultIsValue bool
 	// HasScratch says that Add and Result use memory of the Ops, so that only one
-	// goroutine may call them. Scatter and Bulk always may.
+	// goroutine may call them. Scatter and Bulk may always use it, so they are never shared.
 	HasScratch bool
 
 	// Member is nil unless an accumulator is a set. It is the type of what the set compares.
 	Member *raw.Type
+	// Decoded is nil, or must be called on an accumulator that a snapshot has filled.
+	Decoded func(acc raw.Pointer)
 
 	// Bulk is nil unless the aggregator has quicker loops than [Ops.Loops] makes.
 	Bulk *Bulk

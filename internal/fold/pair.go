@@ -39,6 +39,13 @@ func Pair(types Types, first, second *Ops) *Ops {
 			b.Merge(b.Within(acc), b.Within(later))
 		}
 	}
+	ops.Decoded = func(acc raw.Pointer) {
+		for _, part := range ops.Parts {
+			if part.Decoded != nil {
+				part.Decoded(part.Within(acc))
+			}
+		}
+	}
 	return ops
 }
 

@@ -2,9 +2,9 @@ package fold
 
 import "github.com/sash/sash/internal/raw"
 
-// stagedBytes is how much is prepared for each call of a wrapped aggregator. It
-// stays in the nearest cache.
-const stagedBytes = 8 << 10
+// StagedBytes is how much is prepared for each call of a bulk loop or a wrapped
+// aggregator. It stays in the nearest cache.
+const StagedBytes = 8 << 10
 
 // Projection turns values of one type into those that an aggregator takes.
 type Projection struct {
@@ -17,7 +17,7 @@ type Projection struct {
 
 // Project returns the operations of inner for the values of a projection.
 func Project(inner *Ops, by Projection) *Ops {
-	p := &projected{inner: inner, convert: by.Convert, capacity: int(max(1, stagedBytes/max(8, inner.In.Size)))}
+	p := &projected{inner: inner, convert: by.Convert, capacity: int(max(1, StagedBytes/max(8, inner.In.Size)))}
 	p.one = inner.In.Make(1)
 	ops := *inner
 	ops.In = by.In
@@ -93,7 +93,7 @@ func (p *projected) scatter(accs []raw.Pointer, values raw.Slice) {
 }
 
 func (p *projected) panes(dst, values raw.Slice, width, stride int) {
-	if 2*max(width, stride) > p.capacity { // too long to stage several at a time
+	if max(width, stride) > p.capacity/2 { // too long to stage several at a time
 		for i := range dst.Len {
 			p.inner.Init(dst.At(i))
 			p.add(dst.At(i), values.Cut(i*stride, i*stride+width))

@@ -31,8 +31,9 @@ type Table struct {
 	noRow raw.Pointer
 	only  raw.Pointer // nil, or the table's only row, which can be found without a hash
 
-	text      textStore
-	refreshed uint32 // the row whose strings were last copied afresh
+	text         textStore
+	refreshed    uint32 // the row whose strings were last copied afresh
+	deletedBytes int64  // of strings, less those that were copied afresh
 	scratch
 }
 
@@ -155,21 +156,24 @@ func (t *Table) Insert(key raw.Pointer) (row raw.Pointer, id uint32) {
 func (t *Table) Delete(id uint32) {
 	row := t.At(id)
 	t.unlink(t.hashOf(row), id)
+	t.deletedBytes += t.text.bytesIn(t.Key(row))
 	t.Row.Clear(row)
 	t.rows.Free(id)
 	t.only = nil
-	if len(t.text.offsets) > 0 {
+	if t.deletedBytes > 0 {
 		t.refreshText()
 	}
 }
 
-// refreshText copies one row's strings afresh. That is done for each key that is
-// deleted, so that a few lasting keys cannot pin every block that passing ones
-// have filled.
+// refreshText copies one row's strings afresh, so that a few lasting keys cannot pin
+// every block that passing ones have filled. Only as many bytes are copied as have been
+// deleted, so a long key does not make each deletion costly.
 func (t *Table) refreshText() {
 	t.refreshed = t.Next(t.refreshed)
 	if t.refreshed != 0 {
-		t.text.own(t.Key(t.At(t.refreshed)))
+		key := t.Key(t.At(t.refreshed))
+		t.text.own(key)
+		t.deletedBytes -= t.text.bytesIn(key)
 	}
 }
 

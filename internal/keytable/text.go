@@ -35,6 +35,14 @@ func (t *textStore) own(key raw.Pointer) {
 	}
 }
 
+// bytesIn returns the length of all strings in key.
+func (t *textStore) bytesIn(key raw.Pointer) (n int64) {
+	for _, offset := range t.offsets {
+		n += int64(len(*raw.Field[string](offset).Of(key)))
+	}
+	return n
+}
+
 func (t *textStore) clone(s string) string {
 	if s == "" {
 		return ""

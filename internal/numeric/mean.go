@@ -42,7 +42,7 @@ func nothing(in *raw.Type) *fold.Ops {
 	}
 }
 
-// total is the accumulator of Mean.
+// total is the accumulator of Mean. It must be laid out as aggregate.Total is.
 type total struct {
 	count int64
 	sum   float64

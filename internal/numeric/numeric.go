@@ -47,6 +47,7 @@ func New(s Statistic, types fold.Types) fold.Aggregator { // inlined, it would b
 	case isFloat(in):
 		name, build = name+" of floats", opsOf[float64]
 	case isUnsigned(in) && in.Size() >= reflect.TypeFor[uint]().Size():
+		// On a 32-bit platform that includes uint32, as the stored names of that platform do.
 		name, build = name+" of unsigned", opsOf[uint64]
 	}
 	return fold.Aggregator{Name: name, NewOps: func() *fold.Ops {

@@ -6,8 +6,8 @@ import (
 	"github.com/sash/sash/internal/raw"
 )
 
-// tally is the accumulator of Stats. It is too large for Go to keep in registers
-// as a whole, so loops hold its three fields apart.
+// tally is the accumulator of Stats, and must be laid out as aggregate.Tally is. It is too
+// large for Go to keep in registers as a whole, so loops hold its three fields apart.
 type tally[T kernel.Lane] struct {
 	count    int64
 	of       folds[T]
@@ -16,7 +16,7 @@ type tally[T kernel.Lane] struct {
 
 type folds[T kernel.Lane] struct{ sum, min, max T }
 
-// summary is the result of Stats.
+// summary is the result of Stats. It must be laid out as aggregate.Summary is.
 type summary[T kernel.Lane] struct {
 	count         int64
 	sum, min, max T

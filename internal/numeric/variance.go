@@ -11,7 +11,7 @@ import (
 
 // moments is the accumulator of Variance and its kin. It measures from one of the
 // values, so that their common part cancels before anything is rounded. The zero
-// moments is empty.
+// moments is empty. It must be laid out as aggregate.Moments is.
 type moments[T kernel.Lane] struct {
 	count   int64
 	origin  T       // the first value

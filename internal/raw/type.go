@@ -197,7 +197,8 @@ func bytes(p Pointer, size uintptr) []byte { return unsafe.Slice((*byte)(p), siz
 
 // Borrow returns p, but hides from the compiler that it is passed on. So a local
 // variable can take a result through a func value, and still stay on the stack.
-// Whoever gets the pointer must not keep it or show it to another goroutine.
+// Whoever gets the pointer must not keep it or show it to another goroutine. A stack
+// moves only at a call, and none comes while the address is a mere number.
 func Borrow(p Pointer) Pointer {
 	address := uintptr(p)
 	return *(*Pointer)(Pointer(&address))

@@ -60,7 +60,8 @@ func matchesMap[Padding any](most int) func(*testing.T) {
 						want[ids[i]] = serial
 					}
 				}
-				for !group.Trim() {
+				for done := false; !done; {
+					done = group.Trim()
 				}
 				require.False(t, s.Shrinking())
 				require.True(t, pins || s.capacity < most/3, "room for %d is left", s.capacity)

@@ -72,9 +72,11 @@ func (r *Running) RetractValues(state raw.Pointer, values raw.Slice) {
 	r.retract(r.totals.Open(state, -int64(values.Len)), values)
 }
 
-// SlideValues adds each slide of coming, sets its place in out to the result, and then
-// retracts as many values. Leaving has those, from index first of coming on. It may start
-// or end inside a slide, and the next call goes on from there.
+// SlideValues moves a window along coming, a slide at a time: it adds the slide, sets the
+// slide's place in out to the result, and retracts the window's oldest slide.
+//
+// The values to retract come in pieces, one a call. Leaving is such a piece, and first is
+// how many came before it. A piece may start or end inside a slide.
 func (r *Running) SlideValues(state raw.Pointer, out, coming, leaving raw.Slice, first, slide int) {
 	ops, total := r.totals.Ops, r.totals.Open(state, 0)
 	window, inSlide := first/slide, first%slide

@@ -4,7 +4,8 @@
 // There are three ways to slide, and an aggregator's accumulator decides which:
 //
 //   - [Running], one running accumulator, if a pane can be retracted from it.
-//   - [Stacks], two stacks, if it is flat.
+//   - [Stacks], two stacks, if it is flat. Count windows drive it directly, and time
+//     windows through a [Slider] around it.
 //   - [Tree], a shallow tree, for any other.
 //
 // None of them subtracts a pane out unless the aggregator says how.

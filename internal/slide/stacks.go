@@ -11,10 +11,10 @@ import (
 // Stacks slides over flat accumulators in a few merges for each pane, however many
 // panes a window has. Panes come at the back of a queue and leave at its front:
 //
-//	|      front      |        middle         |  back  |
-//	| suffixes        | panes     : suffixes  | panes  |
-//	                  |------------- rest -------------|
-//	                                          |- back -|
+//	              |  front   |      middle      |   back   |
+//	slots:        | suffixes | panes : suffixes |  panes   |
+//	accumulators:            |------------ rest -----------|
+//	                                            |-- back --|
 //
 // In the front, each slot holds a suffix: its own pane merged with all later ones of
 // the front. The accumulator rest is the merge of all panes behind the front. So a

@@ -41,9 +41,8 @@ func (s *Stacks) Reserve() { s.queues.Reserve(s.kept) }
 // Slide takes in panes, and sets each of windows to the accumulator of the window
 // that ends with the pane at the same place. Neither slice has gaps.
 func (s *Stacks) Slide(state raw.Pointer, windows, panes raw.Slice) {
-	const leastRefolded = 8
 	n, kept := panes.Len, s.kept
-	if kept >= s.bulk.MaxRefold || n < 2*kept+leastRefolded {
+	if kept >= s.bulk.MaxRefold || n < 2*kept+fold.LeastRefolded {
 		s.slide(state, windows, panes)
 		return
 	}
@@ -145,7 +144,10 @@ func (s *Stacks) keepPace(state raw.Pointer) {
 	}
 }
 
-// slack returns how many more panes may come before keepPace has work to do.
+// slack returns how many more panes may come before keepPace has work to do. There is none
+// in a short window, or once the middle is scanned. With no middle, the work starts when
+// half a window is in the back. With one, at least a slot of it must be scanned for each
+// pane that may still come before the flip.
 func (s *Stacks) slack(st *stacks) int {
 	behindFront := st.queue.Len() - int(st.front)
 	switch {
@@ -191,7 +193,11 @@ func (s *Stacks) Suffixes(dst raw.Slice, state raw.Pointer) {
 		if later != nil {
 			s.accs.Ops.Merge(dst.At(i), later)
 		}
-		// A suffix has the later panes of its own part in it already.
+		// A suffix has the later panes of its own part in it already, so it needs only the
+		// first slot of the next part. A pane needs the slot after it.
+		//
+		//	| suffixes   | panes      : suffixes   | panes
+		//	0            front        scanned      back
 		previousIsSuffix := i < front || scanned < i && i < back
 		if !previousIsSuffix {
 			later = dst.At(i)

@@ -87,7 +87,10 @@ func (s *Store) splitChild(parent *node, i int32, time int64, isLast bool) {
 	kept := n.len / 2
 	if isLast && time > n.times[n.len-1] {
 		// Most values come in order, so the node that they leave behind stays full.
-		kept = n.len - int32(t.kind())
+		kept = n.len
+		if t.kind() == inner {
+			kept-- // the new node needs a child to go on to
+		}
 	}
 	sibling := s.newNode(t.kind())
 	to := s.node(sibling)

@@ -91,7 +91,8 @@ func matchesSortedList(
 		}
 		if step%20 == 0 && group.ReviewSlabs(0) {
 			s.Relocate(&tree)
-			for !group.Trim() {
+			for done := false; !done; {
+				done = group.Trim()
 			}
 		}
 
