@@ -409,8 +409,10 @@ func TestCurrentLeavesASteadyLoadWithoutAllocation(t *testing.T) {
 	w, err := window.NewKeyed(mustParse(t, "10s/1s"), aggregate.Percentiles[int](), ignore[int, aggregate.Distribution], lag(1))
 	require.NoError(t, err)
 	var now window.Time
+	source := new(rand.PCG)
+	random := rand.New(source)
 	feed := func() {
-		random := rand.New(rand.NewPCG(1, 1))
+		source.Seed(1, 1)
 		for i := range 10_000 {
 			now = now.Add(25 * time.Millisecond)
 			if w.Add(random.IntN(2), now-window.Time(random.Int64N(int64(at(4)))), random.IntN(1000)) != nil {
@@ -421,7 +423,7 @@ func TestCurrentLeavesASteadyLoadWithoutAllocation(t *testing.T) {
 			}
 		}
 	}
-	for range 5 {
+	for range 40 {
 		feed()
 	}
 	requireComesToRest(t, feed)
