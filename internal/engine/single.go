@@ -5,7 +5,6 @@ import (
 
 	"github.com/sash/sash/internal/count"
 	"github.com/sash/sash/internal/fold"
-	"github.com/sash/sash/internal/kernel"
 	"github.com/sash/sash/internal/migrate"
 	"github.com/sash/sash/internal/raw"
 	"github.com/sash/sash/internal/slab"
@@ -79,22 +78,9 @@ func (s *Single) Refill(result, value raw.Pointer) (fired bool) {
 // Firings returns the number of windows that the next n values will complete.
 func (s *Single) Firings(n int) int { return s.windows.Firings(s.settled(), n) }
 
-// longRun is how many values are taken at a time from more than the caches hold.
-const longRun = 1 << 15
-
 // AddBatch adds values in order, and sets results, which is as long as Firings says.
 func (s *Single) AddBatch(results, values raw.Slice) {
 	s.begin()
-	slide := s.windows.Slide
-	// At a slide of 1 the scans are slow enough for the processor to keep up by itself.
-	for values.Len/4 > max(longRun, slide) && slide > 1 {
-		step := max(longRun/slide, 1) * slide
-		run, fired := values.Cut(0, step), results.Cut(0, s.Firings(step))
-		kernel.PrefetchPages(run.Bytes())
-		kernel.PrefetchPages(fired.Bytes())
-		s.windows.Add(fired, s.state, run)
-		results, values = results.From(fired.Len), values.From(step)
-	}
 	s.windows.Add(results, s.settled(), values)
 	s.working = false
 }

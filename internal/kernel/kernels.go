@@ -137,16 +137,3 @@ func Bounds[T ~int64](values []T) (least, greatest T) {
 	ints, _ := View[int64](values)
 	return T(leastInt.Fold(ints)), T(greatestInt.Fold(ints))
 }
-
-// PrefetchPages prefetches a cache line from each memory page of values, as far as one
-// call of a kernel reads. The CPU then translates the pages' addresses together,
-// where the kernel would wait for each in turn.
-func PrefetchPages(values []byte) {
-	const pageSize = 4096
-	var pages [8 * maxCall / pageSize]unsafe.Pointer
-	n := min(len(pages), len(values)/pageSize)
-	for i := range n {
-		pages[i] = unsafe.Pointer(&values[i*pageSize])
-	}
-	Prefetch(pages[:n], 0)
-}
