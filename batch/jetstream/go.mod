@@ -6,7 +6,7 @@ require (
 	github.com/go-json-experiment/json v1.27.2
 	github.com/nats-io/nats-server/v2 v2.15.3
 	github.com/nats-io/nats.go v1.56.0
-	github.com/sash/sash v0.0.0-20270104144342-0f1acff03e1d
+	github.com/sash/sash v0.0.0-20270104205652-720d9b4bfd88
 	github.com/stretchr/testify v1.12.1
 )
 
