@@ -322,7 +322,8 @@ func requireComesToRest(t *testing.T, f func(), msgAndArgs ...any) {
 	for range 5 {
 		runtime.ReadMemStats(&before)
 		f()
-		if runtime.ReadMemStats(&after); after.Mallocs == before.Mallocs {
+		runtime.ReadMemStats(&after)
+		if after.Mallocs == before.Mallocs {
 			return
 		}
 	}
@@ -357,7 +358,8 @@ type set struct{}
 func (set) Result(acc *map[int64]struct{}) int { return len(*acc) }
 
 func (set) Init(acc *map[int64]struct{}) {
-	if clear(*acc); *acc == nil {
+	clear(*acc)
+	if *acc == nil {
 		*acc = map[int64]struct{}{}
 	}
 }

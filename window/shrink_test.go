@@ -69,7 +69,8 @@ func shrinkBesideModel[K comparable, Acc, Out any](
 	r.engine = r.newEngine()
 	var passing []K
 	for n := range spike {
-		if passing = append(passing, keyOf(n)); n%every == 0 {
+		passing = append(passing, keyOf(n))
+		if n%every == 0 {
 			r.lasting = append(r.lasting, keyOf(n))
 		}
 	}

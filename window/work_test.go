@@ -188,7 +188,8 @@ func valuesLeave[Acc, Out any](agg aggregate.Aggregator[payload, Acc, Out]) func
 					times, batch := make([]window.Time, n), make([]payload, n)
 					for i := range batch {
 						batch[i], times[i] = &[64]byte{byte(len(sent) >> 8), byte(len(sent))}, at(len(sent))
-						if sent = append(sent, weak.Make(batch[i])); len(sent)%150 == 0 {
+						sent = append(sent, weak.Make(batch[i]))
+						if len(sent)%150 == 0 {
 							times[i] -= at(4)
 						}
 					}
@@ -229,7 +230,8 @@ func TestCountDropsValuesThatHaveLeft(t *testing.T) {
 			batch := make([]payload, size*2/3)
 			for i := range batch {
 				batch[i] = new([64]byte)
-				if sent = append(sent, weak.Make(batch[i])); round%2 == 0 {
+				sent = append(sent, weak.Make(batch[i]))
+				if round%2 == 0 {
 					w.Add(batch[i])
 				}
 			}
@@ -252,7 +254,8 @@ func TestKeysCanBeCollectedAfterTheirRowsHaveMoved(t *testing.T) {
 		var sent []weak.Pointer[[64]byte]
 		for n := range 5000 {
 			key := new([64]byte)
-			if sent = append(sent, weak.Make(key)); n%100 == 0 {
+			sent = append(sent, weak.Make(key))
+			if n%100 == 0 {
 				lasting = append(lasting, key)
 			}
 			require.NoError(t, w.Add(key, 0, 1))

@@ -68,7 +68,8 @@ func matchesMap[Padding any](most int) func(*testing.T) {
 			}
 			var inUse []uint32
 			for id := s.Next(0); id != 0; id = s.Next(id) {
-				if inUse = append(inUse, id); want[id] != at(id).serial {
+				inUse = append(inUse, id)
+				if want[id] != at(id).serial {
 					t.Fatalf("id %d has another's value", id)
 				}
 			}
