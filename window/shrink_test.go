@@ -37,7 +37,7 @@ func TestResultsMatchModelWhileMemoryIsGivenBack(t *testing.T) {
 
 // The keys whose rows move last are the first to be due, one each second.
 func TestWindowsFireOnTimeWhileTheirTimersMove(t *testing.T) {
-	const lasting, every = 800, 20
+	const lasting, every = 4000, 20
 	for _, spec := range []string{"1s", "session:1s", "batch:5/1s", "5"} {
 		options := inOrder(t, spec, time.Second)
 		options.Watermark = window.Watermark{}
@@ -56,8 +56,8 @@ func TestWindowsFireOnTimeWhileTheirTimersMove(t *testing.T) {
 	}
 }
 
-// shrinkBesideModel has a spike of keys pass, of which every twelfth goes on. An engine takes a
-// step in shrinking with each call, so the calls are few, and each does much.
+// shrinkBesideModel has a spike of keys pass, of which every twelfth goes on. A single event
+// takes one step in shrinking, so the large call after it finds the rows half moved.
 func shrinkBesideModel[K comparable, Acc, Out any](
 	t *testing.T, config model.Config, seed uint64, agg aggregate.Aggregator[int64, Acc, Out], keyOf func(int) K,
 ) {
@@ -87,8 +87,10 @@ func shrinkBesideModel[K comparable, Acc, Out any](
 			keys[i] = r.anyKey()
 		}
 		r.addBatch(keys)
+		r.add(r.anyKey())
 		r.callsBack = true
 		r.advance(r.now.Add(-config.Lag + 7*time.Second))
+		r.add(r.anyKey())
 		for range 3 {
 			r.current(r.anyKey())
 			r.delete(r.anyKey())
@@ -143,9 +145,13 @@ func (r *twins[K, Acc, Out]) emit(result window.Result[K, Out]) {
 	case 1:
 		r.current(key)
 	case 2, 3:
-		t, value := r.nextEvent(key)
-		require.NoError(r.t, r.engine.Add(key, t, value))
+		r.add(key)
 	}
+}
+
+func (r *twins[K, Acc, Out]) add(key K) {
+	t, value := r.nextEvent(key)
+	require.NoError(r.t, r.engine.Add(key, t, value))
 }
 
 func (r *twins[K, Acc, Out]) anyKey() K { return r.lasting[r.random.IntN(len(r.lasting))] }
