@@ -23,8 +23,8 @@ import (
 
 func values(n int) []int64 {
 	all := make([]int64, n)
-	for i := range all {
-		all[i] = int64((7*i*i + i) % 251)
+	for i := range int64(n) {
+		all[i] = (7*i*i + i) % 251
 	}
 	return all
 }
